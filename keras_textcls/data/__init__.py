@@ -1,0 +1,36 @@
+"""Users' files and named data sets. Nothing here imports TensorFlow or Keras."""
+
+from keras_textcls.data.atomic import atomic_path, check_writable
+from keras_textcls.data.catalog import DATASET_NAMES, VECTOR_NAMES, fetch_vectors
+from keras_textcls.data.classes import check_classes, check_known_labels
+from keras_textcls.data.examples import Example, ExampleFiles, open_examples, read_examples
+from keras_textcls.data.inspection import Inspection, inspect_examples
+from keras_textcls.data.options import FORMATS, ReadOptions
+from keras_textcls.data.results import write_results
+from keras_textcls.data.sources import Source
+from keras_textcls.data.streams import open_binary
+from keras_textcls.data.texts import TextFiles, TextRow, open_texts
+
+__all__ = [
+    "DATASET_NAMES",
+    "FORMATS",
+    "VECTOR_NAMES",
+    "Example",
+    "ExampleFiles",
+    "Inspection",
+    "ReadOptions",
+    "Source",
+    "TextFiles",
+    "TextRow",
+    "atomic_path",
+    "check_classes",
+    "check_known_labels",
+    "check_writable",
+    "fetch_vectors",
+    "inspect_examples",
+    "open_binary",
+    "open_examples",
+    "open_texts",
+    "read_examples",
+    "write_results",
+]

@@ -1,0 +1,77 @@
+"""The data sets and word vectors that load by name."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from keras_textcls.data.delimited import count_records
+from keras_textcls.data.downloads import Archive, fetch
+from keras_textcls.data.messages import quoted
+from keras_textcls.data.zhang import CLASSES_FILE
+
+_SAMPLE = Path(__file__).with_name("sample.csv")
+
+# Training and test rows, as in Zhang, Zhao and LeCun (2015), table 3.
+_ZHANG_ROWS = {
+    "ag_news": (120_000, 7_600),
+    "sogou_news": (450_000, 60_000),
+    "dbpedia": (560_000, 70_000),
+    "yelp_review_polarity": (560_000, 38_000),
+    "yelp_review_full": (650_000, 50_000),
+    "yahoo_answers": (1_400_000, 60_000),
+    "amazon_review_polarity": (3_600_000, 400_000),
+    "amazon_review_full": (3_000_000, 650_000),
+}
+_MR_FILES = ("rt-polarity.neg", "rt-polarity.pos")
+_GLOVE = "https://downloads.cs.stanford.edu/nlp/data"
+
+ARCHIVES = {
+    name: Archive(
+        f"https://s3.amazonaws.com/fast-ai-nlp/{name}_csv.tgz",
+        "0f09b3af1a79c136ef9ca5f29df9ed9a" if name == "yelp_review_polarity" else None,
+    )
+    for name in _ZHANG_ROWS
+} | {
+    "mr": Archive(
+        "https://www.cs.cornell.edu/people/pabo/movie-review-data/rt-polaritydata.tar.gz",
+        "50c1c2c047b4225e148e97aa7708c34e",
+    ),
+    "glove.6B": Archive(f"{_GLOVE}/glove.6B.zip", "056ea991adb4740ac6bf1b6d9b50408b"),
+    "glove.840B": Archive(f"{_GLOVE}/glove.840B.300d.zip", "2ffafcc9f9ae46fc8c95f32372976137"),
+}
+
+DATASET_NAMES = ("sample", "mr", *_ZHANG_ROWS)
+VECTOR_NAMES = ("glove", *(f"glove.6B.{size}d" for size in (50, 100, 200, 300)), "glove.840B.300d")
+
+
+def fetch_dataset(
+    name: str, split: str | None, default_split: str | None
+) -> tuple[Path, str | None, str]:
+    """The path, format and encoding of a named set. `default_split` applies if it has splits."""
+    if name not in _ZHANG_ROWS:
+        if split:
+            raise ValueError(f'{name} has no parts such as {quoted(split)}; give just "{name}".')
+        if name == "sample":
+            return _SAMPLE, "csv", "utf-8"
+        return fetch(ARCHIVES[name], name, dict.fromkeys(_MR_FILES)), None, "cp1252"
+    split = split or default_split or "train"
+    rows = dict(zip(("train", "test"), _ZHANG_ROWS[name], strict=True))
+    if split not in rows:
+        raise ValueError(f"{name} has no part {quoted(split)}; give {name}:train or {name}:test.")
+    files = {f"{split}.csv": _has_rows(rows[split])}
+    return fetch(ARCHIVES[name], name, files, CLASSES_FILE) / f"{split}.csv", "zhang", "utf-8"
+
+
+def _has_rows(rows: int) -> Callable[[Path], bool]:
+    return lambda path: count_records(path) == rows
+
+
+def fetch_vectors(name: str) -> Path:
+    """The text file of the GloVe vectors `name`, downloaded if it is not in the cache."""
+    if name not in VECTOR_NAMES:
+        raise ValueError(
+            f"There are no vectors named {quoted(name)}; give a file, or one of "
+            f"{', '.join(VECTOR_NAMES)}."
+        )
+    name = "glove.6B.300d" if name == "glove" else name
+    archive = ARCHIVES[name.rpartition(".")[0]]
+    return fetch(archive, "glove", {f"{name}.txt": None}) / f"{name}.txt"

@@ -1,0 +1,99 @@
+"""CSV and TSV files, whatever their separator."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from keras_textcls.data import limits
+from keras_textcls.data.header import grid_table, known_roles
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.streams import read_lines
+from keras_textcls.data.table import Row, Table
+
+
+def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
+    _allow_long_cells()
+    delimiter = _find_delimiter(path, encoding, "\t,;|" if format == "tsv" else ",;\t|", options)
+    quotes = delimiter != "\t" or _tsv_is_quoted(path, encoding)
+    grid = partial(_records, path, encoding, delimiter, quotes)
+    table = grid_table(str(path), "tsv" if delimiter == "\t" else "csv", grid, options, "line")
+    table.delimiter = delimiter
+    return table
+
+
+def count_records(path: Path) -> int:
+    """The number of rows in a UTF-8 file with commas."""
+    _allow_long_cells()
+    return sum(bool(cells) for _, cells in _records(path, "utf-8", ",", quotes=True))
+
+
+def _allow_long_cells() -> None:
+    # The setting is shared by the whole process, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+
+
+def _records(path: Path, encoding: str, delimiter: str, quotes: bool) -> Iterator[Row]:
+    reader = csv.reader(
+        read_lines(path, encoding),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != "\t",
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        problem = "has a quote that is not closed at the end of its cell"
+        if "field limit" in str(error):
+            problem = (
+                f"has an unclosed quote or a cell over {limits.RECORD_CHARACTERS:,} characters"
+            )
+        raise ValueError(
+            f'{path}, line {line}, {problem}; put the whole cell in quotes, and write "" for a '
+            "quote inside it."
+        ) from error
+
+
+def _find_delimiter(path: Path, encoding: str, candidates: str, options: ReadOptions) -> str:
+    """The separator that uncovers a header, or else the one that gives the most regular rows."""
+    filled = (line[:20_000] for line in read_lines(path, encoding) if line.strip())
+    lines = list(islice(filled, 200))
+
+    def merit(delimiter: str) -> tuple[int, float]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if not widths:
+            return 0, 0.0
+        regular = max(widths.values()) / len(rows)
+        top = [cells for cells in rows[:20] if len(cells) > 1]
+        named = any(known_roles(cells, options) == 2 for cells in top)
+        # A separator other than the expected one has to part the first row, or nearly all.
+        likely = delimiter == candidates[0] or len(rows[0]) > 1 or regular > 0.6
+        return named, regular * likely
+
+    return max(candidates, key=merit)
+
+
+def _tsv_is_quoted(path: Path, encoding: str) -> bool:
+    """Whether quotes enclose cells, as spreadsheets write them, or are just part of the texts."""
+    reader = csv.reader(read_lines(path, encoding), delimiter="\t", strict=True)
+    line = 0
+    try:
+        for cells in reader:
+            if reader.line_num > line + 1 and len(cells) > 1:
+                parts = "\t".join(cells).split("\n")
+                if all(part.count("\t") == len(cells) - 1 for part in parts):
+                    return False  # Two stray quotes, with whole rows between them.
+            line = reader.line_num
+    except csv.Error:
+        return False
+    return True

@@ -1,0 +1,75 @@
+"""Tell a file's format, and hand the file to its reader."""
+
+import io
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from keras_textcls.data.delimited import read_delimited
+from keras_textcls.data.excel import read_excel
+from keras_textcls.data.json_records import read_json
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.parquet import read_parquet
+from keras_textcls.data.plain_text import FASTTEXT_LABEL, lines_table, read_fasttext
+from keras_textcls.data.streams import content_name, find_encoding, open_binary, read_lines
+from keras_textcls.data.table import Table
+from keras_textcls.data.zhang import has_zhang_layout, zhang_table
+
+SUFFIXES = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+}
+_REMEDIES = {
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "save it as .xlsx or CSV"),
+    **dict.fromkeys([".tar", ".tgz", ".7z", ".rar"], "unpack it first"),
+    **dict.fromkeys([".pdf", ".doc", ".docx", ".keras", ".pkl"], "give a table or plain text"),
+}
+
+
+def find_format(path: Path, options: ReadOptions) -> str:
+    """The format by option or suffix; otherwise "fasttext" or "lines" by the first line."""
+    suffix = content_name(path).suffix.lower()
+    if format := options.format or SUFFIXES.get(suffix):
+        return format
+    if suffix in _REMEDIES:
+        raise ValueError(f"{path} is a {suffix} file, which cannot be read; {_REMEDIES[suffix]}.")
+    encoding = options.encoding or find_encoding(path)
+    with io.TextIOWrapper(open_binary(path), encoding, errors="replace") as stream:
+        first = stream.read(10_000).lstrip("\ufeff").lstrip().partition("\n")[0]
+    return "fasttext" if FASTTEXT_LABEL.search(first) else "lines"
+
+
+def read_table(path: Path, format: str, options: ReadOptions, label: str | None = None) -> Table:
+    """Open one file. `label` is the class of every text in a file of plain lines."""
+    if format == "parquet":
+        return read_parquet(path)
+    if format == "excel":
+        return read_excel(path, options)
+    encoding = options.encoding or find_encoding(path)
+    if format == "lines":
+        table = lines_table(str(path), partial(read_lines, path, encoding), label)
+    elif format == "fasttext":
+        table = read_fasttext(path, encoding)
+    elif format in ("json", "jsonl"):
+        table = read_json(path, format, encoding, options)
+    else:
+        if format == "zhang":
+            options = replace(options, header=False)
+        table = read_delimited(path, format, encoding, options)
+        if format == "zhang" or has_zhang_layout(table, path):
+            table = zhang_table(table, path)
+    table.encoding = encoding
+    if encoding == "cp1252" and not options.encoding:
+        table.notes.append(
+            f"{path} is not UTF-8 and was read as Windows-1252; if its letters look wrong, name "
+            "its encoding with --encoding."
+        )
+    return table

@@ -1,0 +1,124 @@
+"""Find the header in a grid of cells, as CSV files and sheets are."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import dropwhile
+
+from keras_textcls.data import limits
+from keras_textcls.data.columns import LABEL_NAMES, TEXT_NAMES, simplified
+from keras_textcls.data.messages import counted, quoted
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.table import Row, Table, cell_text, first_rows, is_blank
+
+_MOST_TITLE_ROWS = 20
+
+
+def known_roles(cells: list[str], options: ReadOptions) -> int:
+    """For how many of the two roles, text and label, `cells` hold a column's name."""
+    names = {simplified(cell[:200]) for cell in cells}
+    asked = (options.text_columns, [str(options.label_column or "")])
+    return sum(
+        not names.isdisjoint(
+            set().union(*usual, (simplified(name) for name in given if name and not name.isdigit()))
+        )
+        for usual, given in zip((TEXT_NAMES, LABEL_NAMES), asked, strict=True)
+    )
+
+
+def grid_table(
+    name: str, format: str, grid: Callable[[], Iterator[Row]], options: ReadOptions, unit: str
+) -> Table:
+    """The table in `grid`, below any title. Without a header, columns are named 1, 2, 3..."""
+    sample = first_rows(grid())
+    if not sample:
+        raise ValueError(f"{name} is empty; give a file with one example a row.")
+    texts = [[cell_text(cell) for cell in cells] for _, cells in sample]
+    top = 0 if options.header is False else _first_table_row(texts, options)
+    has_header = options.header
+    if has_header is None:
+        has_header = _is_header(texts[top], texts[top + 1 :], options)
+    if has_header:
+        columns = texts[top][: _width(texts[top])]
+    else:
+        top = top if _width(texts[0]) == 1 else 0
+        width = Counter(len(cells) for cells in texts).most_common(1)[0][0]
+        columns = [str(number + 1) for number in range(width)]
+    if len(columns) > limits.COLUMNS:
+        raise ValueError(
+            f"{name} has {len(columns):,} columns, over the limit of {limits.COLUMNS:,}; keep only "
+            "those that you need."
+        )
+    # A sheet's cells cannot slip sideways, so there a cell past the header is only a remark.
+    if format == "excel":
+        columns += [""] * (max(map(_width, texts[top:])) - len(columns))
+    start = int(sample[top][0]) + has_header if has_header or top else 0
+
+    def rows() -> Iterator[Row]:
+        width = len(columns)
+        for place, cells in dropwhile(lambda row: int(row[0]) < start, grid()):
+            if len(cells) != width:
+                if format != "excel" and not is_blank(cells[width:]):
+                    raise ValueError(
+                        f"{name}, {unit} {place}, has {len(cells)} cells where the table has "
+                        f"{counted(width, 'column')}; put double quotes around a text that holds "
+                        "the separator."
+                    )
+                cells = cells[:width] + [""] * (width - len(cells))
+            yield place, cells
+
+    table = Table(name, format, columns, rows, unit=unit, has_header=has_header)
+    if top:
+        title = quoted(next(filter(None, texts[0])))
+        table.notes.append(f"{name}: skipped {counted(top, unit)} above the table, from {title}.")
+    if has_header and options.header is None and not known_roles(columns, options):
+        table.notes.append(
+            f"{name}: took {unit} {sample[top][0]} as the header; pass --no-header if it is data."
+        )
+    return table
+
+
+def _width(cells: list[str]) -> int:
+    return max((i + 1 for i, cell in enumerate(cells) if cell), default=0)
+
+
+def _first_table_row(rows: list[list[str]], options: ReadOptions) -> int:
+    """The first row that names both roles, or else the first that is more than a title."""
+    top = rows[:_MOST_TITLE_ROWS]
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = Counter(filled).most_common(1)[0][0]
+    roles = [known_roles(cells, options) for cells in top]
+    for i, count in enumerate(roles):
+        if count == 2 and filled[i] > 1 and (i == 0 or _is_unique(rows[i], rows[:i])):
+            return i
+    for i, count in enumerate(roles):
+        alone = count and not any(roles[i + 1 : i + 3])
+        if alone or filled[i] > usual / 2:
+            return i
+    return 0
+
+
+def _is_unique(row: list[str], others: list[list[str]]) -> bool:
+    """Whether no cell of `row` comes again in its column, as a label would."""
+    return not any(
+        cell and cell == other
+        for cells in others
+        if cells != row
+        for cell, other in zip(row, cells, strict=False)
+    )
+
+
+def _is_header(row: list[str], below: list[list[str]], options: ReadOptions) -> bool:
+    names = [cell for cell in row if cell]
+    roles = known_roles(row, options)
+    if roles == 2 or names == [str(number) for number in range(max(len(names), 2))]:
+        return True  # The second is what pandas writes for columns without names.
+    if roles and all(len(name.split()) <= 2 for name in names):
+        return True
+    if not _is_unique(row, below):
+        return False
+    if roles:
+        return True
+    if len(names) == 1:
+        return bool(re.fullmatch(r"[\w-]{1,30}( \w+)?", names[0]))
+    return not any(len(name) > 150 or re.fullmatch(r"-?[\d.]+", name) for name in names)

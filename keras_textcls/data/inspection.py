@@ -1,0 +1,152 @@
+"""Show how a source was read, and what may be wrong with it."""
+
+from array import array
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from keras_textcls.data.classes import check_classes
+from keras_textcls.data.examples import open_examples
+from keras_textcls.data.messages import counted, listed, printable, quoted
+from keras_textcls.data.sources import Source
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_CLASSES_SHOWN = 20
+_FEW_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What `inspect_examples` found. Rich draws it, and `to_dict` gives it for JSON.
+
+    Attributes:
+        classes: The number of rows of each class, largest first.
+        characters: The shortest, median, 95th percentile and longest text; `words` likewise.
+        duplicates: The number of rows whose text repeats an earlier row's.
+        conflicts: The number of texts that appear with different labels.
+    """
+
+    files: list[str]
+    format: str
+    encoding: str | None
+    columns: list[str]
+    text_columns: list[str]
+    label_column: str
+    rows: int
+    classes: dict[str, int]
+    characters: dict[str, int]
+    words: dict[str, int]
+    duplicates: int
+    conflicts: int
+    doubts: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __rich__(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.table import Table
+        from rich.text import Text
+
+        facts = Table.grid(padding=(0, 2))
+        facts.add_column(style="bold")
+        facts.add_column(overflow="fold")
+        for name, value in {
+            "Read": ", ".join(self.files[:3]) + (", ..." if len(self.files) > 3 else ""),
+            "Format": ", ".join(filter(None, [self.format, self.encoding])),
+            "Columns": listed(self.columns, 30),
+            "Text": " + ".join(self.text_columns),
+            "Label": self.label_column,
+            "Rows": f"{self.rows:,}",
+            "Classes": f"{len(self.classes):,}",
+            "Characters": ", ".join(f"{key} {n:,}" for key, n in self.characters.items()),
+            "Words": ", ".join(f"{key} {n:,}" for key, n in self.words.items()),
+            "Duplicates": counted(self.duplicates, "row"),
+            "Conflicting labels": counted(self.conflicts, "text"),
+        }.items():
+            facts.add_row(name, Text(printable(value, 1000)))
+
+        balance = Table("Class", "Rows", "Share", "", box=None, pad_edge=False)
+        balance.columns[1].justify = balance.columns[2].justify = "right"
+        largest, half = max(self.classes.values(), default=1), _CLASSES_SHOWN // 2
+        for rank, (label, rows) in enumerate(self.classes.items()):
+            if rank < half or rank >= len(self.classes) - half:
+                cells = (printable(label, 40), f"{rows:,}", f"{rows / self.rows:.1%}")
+                balance.add_row(*map(Text, cells), Text("#" * round(20 * rows / largest), "cyan"))
+            elif rank == half:
+                balance.add_row(Text(f"({len(self.classes) - 2 * half:,} more)", "dim"))
+        doubts = [Text(f"! {printable(doubt, 1000)}", "yellow") for doubt in self.doubts]
+        return Group(facts, "", balance, *([""] if doubts else []), *doubts)
+
+
+def inspect_examples(source: Source, **options: Any) -> Inspection:
+    """Read a source through, keeping 24 bytes a row, and describe it."""
+    import numpy as np
+
+    examples = open_examples(source, **options)
+    counts: Counter[str] = Counter()
+    text_hashes, label_hashes, characters, words = array("q"), array("q"), array("I"), array("I")
+    for text, label, _ in examples:
+        labels = label if isinstance(label, tuple) else (label,)
+        counts.update(labels)
+        text_hashes.append(hash(text))
+        label_hashes.append(hash(frozenset(labels)))
+        characters.append(len(text))
+        words.append(len(text.split()))
+    rows = len(text_hashes)
+    order = np.lexsort((label_hashes, text_hashes))
+    texts, labelled = np.asarray(text_hashes)[order], np.asarray(label_hashes)[order]
+    repeats = texts[1:] == texts[:-1]
+    conflicts = set(texts[1:][repeats & (labelled[1:] != labelled[:-1])].tolist())
+
+    doubts = examples.notes + _class_doubts(counts, rows, examples.options.multi_label)
+    if conflicts:
+        first = next(example.text for example in examples if hash(example.text) in conflicts)
+        doubts.append(
+            f"Conflicting labels on {counted(len(conflicts), 'text')}, such as {quoted(first)}."
+        )
+
+    def spread(lengths: "array[int]") -> dict[str, int]:
+        values = np.percentile(lengths or [0], [0, 50, 95, 100]).round().astype(int).tolist()
+        return dict(zip(("min", "median", "p95", "max"), values, strict=True))
+
+    tables = examples.tables
+    return Inspection(
+        files=[table.name for table in tables],
+        format=", ".join(dict.fromkeys(table.format for table in tables)),
+        encoding=", ".join(dict.fromkeys(t.encoding for t in tables if t.encoding)) or None,
+        columns=list(tables[0].columns),
+        text_columns=list(examples.text_columns),
+        label_column=examples.label_column,
+        rows=rows,
+        classes=dict(counts.most_common()),
+        characters=spread(characters),
+        words=spread(words),
+        duplicates=int(repeats.sum()),
+        conflicts=len(conflicts),
+        doubts=doubts,
+    )
+
+
+def _class_doubts(counts: Counter[str], rows: int, multi_label: bool) -> list[str]:
+    try:
+        check_classes(counts, rows)
+    except ValueError as error:
+        return [str(error)]
+    doubts = []
+    if rare := [label for label, count in counts.items() if count < _FEW_ROWS]:
+        doubts.append(f"Classes with fewer than {_FEW_ROWS} rows: {listed(rare)}.")
+    if max(counts.values()) >= 10 * min(counts.values()):
+        ratio = max(counts.values()) // min(counts.values())
+        doubts.append(f"The largest class has {ratio:,} times the rows of the smallest.")
+    for separator in "" if multi_label else "|,;":
+        for label in counts:
+            if separator in label and all(p.strip() in counts for p in label.split(separator)):
+                doubts.append(
+                    f"The label {quoted(label)} joins other labels; if rows have several, pass "
+                    f'--multi-label --label-separator "{separator}".'
+                )
+                break
+    return doubts

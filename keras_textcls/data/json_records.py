@@ -1,0 +1,158 @@
+"""JSON Lines files and JSON documents."""
+
+import io
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from keras_textcls.data import limits
+from keras_textcls.data.header import grid_table
+from keras_textcls.data.messages import listed
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.streams import open_binary, read_lines, undecodable
+from keras_textcls.data.table import Row, Table
+
+Records = Callable[[], Iterator[tuple[int, Any]]]
+_DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string can mean only a tab.
+
+
+def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
+    """Either kind, told apart by content, since each is often saved under the other's suffix."""
+    with io.TextIOWrapper(open_binary(path), encoding, errors="replace") as stream:
+        lines = stream.read(limits.RECORD_CHARACTERS).lstrip("\ufeff").strip().split("\n", 1)
+    first = lines[0].strip()
+    whole = first[:1] + first[-1:] in ("{}", "[]", '""')
+    if (whole and len(lines) > 1) or (format == "jsonl" and first[:1] != "[" and first != "{"):
+        return _table(path, "jsonl", "line", partial(_lines, path, encoding), options)
+    records = _find_records(_document(path, encoding), path)
+    return _table(path, "json", "record", lambda: enumerate(records, 1), options)
+
+
+def _lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        yield number, None if line.isspace() or not line else _parse(line, path, number)
+
+
+def _document(path: Path, encoding: str) -> Any:
+    with open_binary(path) as stream:
+        content = stream.read(limits.IN_MEMORY_BYTES + 1)
+    if len(content) > limits.IN_MEMORY_BYTES:
+        raise ValueError(
+            f"{path} is over {limits.IN_MEMORY_BYTES:,} bytes, the limit for one JSON document; "
+            "save it as JSON Lines, which is streamed."
+        )
+    try:
+        return _parse(content.decode(encoding).removeprefix("\ufeff"), path)
+    except UnicodeError as error:
+        raise undecodable(str(path), error) from error
+
+
+def _parse(text: str, path: Path, line: int | None = None) -> Any:
+    try:
+        value = _DECODER.decode(text)
+        if text.count("[") + text.count("{") > limits.JSON_DEPTH:
+            _check_depth(value)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"{path}, line {line or error.lineno}, is not valid JSON ({error.msg}, column "
+            f"{error.colno}); correct it, or name the file's real format with --format."
+        ) from error
+    except RecursionError:
+        raise ValueError(
+            f"{path}{f', line {line},' if line else ''} nests JSON deeper than the limit of "
+            f"{limits.JSON_DEPTH} levels; save flat records."
+        ) from None
+    return value
+
+
+def _check_depth(value: Any, depth: int = 1) -> None:
+    if isinstance(value, dict | list):
+        if depth > limits.JSON_DEPTH:
+            raise RecursionError
+        for child in value.values() if isinstance(value, dict) else value:
+            _check_depth(child, depth + 1)
+
+
+def _find_records(document: Any, path: Path) -> list[Any]:
+    """The rows of a list, of a list under one key, or of the shapes that pandas writes."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
+    if len(tables) > 1:
+        raise ValueError(
+            f"{path} holds several lists of records ({listed(tables)}); save each in its own file."
+        )
+    if tables:
+        return lists[tables[0]]
+    values = list(document.values())
+    if len(lists) == len(values) and len(set(map(len, values))) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if values and all(isinstance(value, dict) for value in values):
+        if not all(key.isdecimal() for key in values[0]):
+            return values
+        index = dict.fromkeys(key for value in values for key in value)
+        return [{name: cells.get(key) for name, cells in document.items()} for key in index]
+    return [document]
+
+
+def _table(path: Path, format: str, unit: str, records: Records, options: ReadOptions) -> Table:
+    sample = list(islice((record for _, record in records() if record is not None), 1000))
+    if not sample:
+        raise ValueError(f"{path} is empty; give a file with one example a {unit}.")
+    if all(isinstance(record, list) for record in sample):
+
+        def grid() -> Iterator[Row]:
+            for place, record in records():
+                cells = record if isinstance(record, list) else [record]
+                yield place, [_encodable(cell) for cell in cells]
+
+        return grid_table(str(path), format, grid, options, unit)
+
+    columns: list[str] = []
+    known: set[str] = set()
+
+    def cells_of(record: Any) -> list[Any]:
+        fields = {} if record is None else flattened(record)
+        if not known.issuperset(fields):
+            columns.extend(key for key in fields if key not in known)
+            known.update(fields)
+            if len(columns) > limits.COLUMNS:
+                raise ValueError(
+                    f"{path} has more than {limits.COLUMNS:,} different keys, the limit for "
+                    "columns; keep only those that you need."
+                )
+        return [_encodable(fields.get(key)) for key in columns]
+
+    for record in sample:
+        cells_of(record)
+
+    def rows() -> Iterator[Row]:
+        return ((place, cells_of(record)) for place, record in records())
+
+    return Table(str(path), format, columns, rows, unit=unit)
+
+
+def flattened(record: Any) -> dict[str, Any]:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`. A bare value is a text."""
+    if not isinstance(record, dict):
+        return {"text": record}
+    fields = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            fields |= {f"{key}.{inner}": cell for inner, cell in flattened(value).items()}
+        else:
+            fields[key] = value
+    return fields
+
+
+def _encodable(cell: Any) -> Any:
+    """JSON can spell half an emoji, as in a text that was cut short; UTF-8 cannot."""
+    if isinstance(cell, str) and not cell.isascii():
+        return cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return cell

@@ -1,0 +1,58 @@
+"""The choices that a user can make about how files are read."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "excel", "fasttext", "zhang", "lines")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a source. Whatever is left as `None` is found from the file.
+
+    Args:
+        text_column: The column with the text, or several to join with one space.
+        label_column: The column with the label.
+        weight_column: A column of sample weights. Never guessed.
+        multi_label: Whether a row has any number of labels. Never guessed.
+        label_separator: What parts the labels in one cell of multi-label data.
+        encoding: Any Python codec. UTF-8, UTF-16 and Windows-1252 need not be named.
+        format: One of `FORMATS`, for a file whose suffix does not tell.
+        header: Whether a CSV file or a sheet has a row of column names.
+        sheet: The sheet to read, in a workbook with several.
+        split: The part to read where a folder or a name has several; "train" by default.
+    """
+
+    text_column: str | Sequence[str] | None = None
+    label_column: str | None = None
+    weight_column: str | None = None
+    multi_label: bool = False
+    label_separator: str | None = "|"
+    encoding: str | None = None
+    format: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    split: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise ValueError(
+                f'There is no format "{self.format}"; give --format one of {", ".join(FORMATS)}.'
+            )
+        if self.label_separator == "":
+            raise ValueError('--label-separator cannot be empty; give a character such as "|".')
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(
+                f'There is no encoding "{self.encoding}"; give --encoding a name such as utf-8, '
+                "cp1251 or shift_jis."
+            ) from None
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        """`text_column` as a tuple, empty where none was given."""
+        if isinstance(self.text_column, str | int):
+            return (str(self.text_column),)
+        return tuple(map(str, self.text_column or ()))

@@ -1,0 +1,89 @@
+"""Write rows of results as CSV, TSV or JSON Lines."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from keras_textcls.data.atomic import atomic_path
+from keras_textcls.data.messages import listed
+
+_FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
+# Where a comma is the decimal mark, a spreadsheet starts a new cell after a semicolon.
+_INNER_FORMULA = re.compile(r'(?<=;)(?=[ "]*(?:=|[+\-@][^;]*?[(|!]))')
+
+
+def write_results(
+    rows: Iterable[dict[str, Any]], output: Path | None = None, format: str | None = None
+) -> None:
+    """Stream `rows` to `output`, which appears only when whole, or to standard output.
+
+    The format is `format`, or else the suffix's; standard output gets CSV by default.
+    """
+    wanted = format or (Path(output).suffix[1:].lower() if output else "csv")
+    if wanted not in _FORMATS:
+        raise ValueError(
+            f"Results cannot be written as {format or output}; they are CSV, TSV or JSON Lines, "
+            "so end the name in .csv, .tsv or .jsonl."
+        )
+    if output is None:
+        _write(rows, sys.stdout, _FORMATS[wanted])
+        return
+    with atomic_path(output) as path, path.open("w", encoding="utf-8", newline="") as stream:
+        _write(rows, stream, _FORMATS[wanted])
+
+
+def _write(rows: Iterable[dict[str, Any]], stream: IO[str], format: str) -> None:
+    if format == "jsonl":
+        stream.writelines(_json(row) + "\n" for row in rows)
+        return
+    writer = csv.writer(stream, delimiter="\t" if format == "tsv" else ",", lineterminator="\n")
+    names: dict[str, Any] = {}
+    for number, row in enumerate(rows, 1):
+        if number == 1:
+            names = dict.fromkeys(row)
+            writer.writerow(map(_inert, names))
+        elif not row.keys() <= names.keys():
+            raise ValueError(
+                f"Row {number:,} has columns that the first row lacks "
+                f"({listed(key for key in row if key not in names)}), which a table cannot hold; "
+                "write .jsonl instead."
+            )
+        writer.writerow([_inert(row.get(name)) for name in names])
+
+
+def _plain(value: Any) -> Any:
+    """`value` in JSON's own types: NumPy's become Python's, and NaN becomes missing."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _json(value: Any) -> str:
+    text = json.dumps(_plain(value), ensure_ascii=False)
+    # JSON allows these raw, but some readers break lines at them and terminals obey them.
+    return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
+
+
+def _inert(value: Any) -> Any:
+    """A cell that a spreadsheet shows and does not run: an apostrophe precedes any formula."""
+    value = _plain(value)
+    if isinstance(value, list | dict):
+        value = _json(value)
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    # Python's writer does not quote a bare carriage return, which would start a new row.
+    text = _INNER_FORMULA.sub("'", re.sub("\r\n?", "\n", value))
+    return "'" + text if _FORMULA.match(value) else text

@@ -1,0 +1,155 @@
+"""Turn what a user names (files, folders, globs, data sets) into tables."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from keras_textcls.data.catalog import DATASET_NAMES, fetch_dataset
+from keras_textcls.data.formats import SUFFIXES, find_format, read_table
+from keras_textcls.data.messages import listed, printable
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.plain_text import documents_table
+from keras_textcls.data.streams import content_name, is_hidden
+from keras_textcls.data.table import Table
+from keras_textcls.data.zhang import CLASSES_FILE
+
+Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev"], "validation")
+_PAPERWORK = re.compile(r"(?i)(readme|licen[sc]e)(\.\w+)?|.*\.readme\..*|.*\.md")
+
+
+def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Table]:
+    """Every table of `source`, in order. `labelled` says whether the caller needs labels."""
+    items = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not items or "" in items:
+        raise ValueError("No data was given; name a file, a folder or a data set.")
+    tables: list[Table] = []
+    files: list[Path] = []
+    for item in map(os.fspath, items):
+        name, _, split = item.partition(":")
+        if name in DATASET_NAMES and not Path(item).exists():
+            path, format, encoding = fetch_dataset(name, split or None, options.split)
+            found, settings = [path], replace(options, format=format, encoding=encoding)
+        else:
+            found, settings = _expand(item), options
+        for path in found:
+            if path.is_file() and settings is options:
+                files.append(path)
+                continue
+            tables += _file_tables(files, options, labelled) + _tables_at(path, settings, labelled)
+            files = []
+    return tables + _file_tables(files, options, labelled)
+
+
+def _expand(item: str) -> list[Path]:
+    path = Path(os.path.expanduser(item))  # noqa: PTH111 (pathlib raises on "~$book.xlsx")
+    if os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
+        if not (path.is_file() or path.is_dir()):
+            raise ValueError(f"{path} is a pipe or a device, but is read twice; save it to a file.")
+        return [path]
+    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    matches = [match for match in matches if _is_data(match)]
+    if "**" in item:
+        matches = [match for match in matches if match.is_file()]
+    elif len(matches) > 1 and all(match.is_dir() for match in matches):
+        raise ValueError(f"{item} matches only folders; give their parent, or a glob of files.")
+    if not matches:
+        raise FileNotFoundError(
+            f"{printable(item, 300)} does not exist. Give a file, a folder, a glob that matches "
+            f"files, or one of the names {', '.join(DATASET_NAMES)}."
+        )
+    return matches
+
+
+def _is_data(path: Path) -> bool:
+    name = path.name
+    paperwork = path.is_file() and (name == CLASSES_FILE or _PAPERWORK.fullmatch(name))
+    return not (paperwork or is_hidden(Path(name)))
+
+
+def _tables_at(path: Path, options: ReadOptions, labelled: bool) -> list[Table]:
+    if path.is_file():
+        return _file_tables([path], options, labelled)
+    everything = sorted(filter(_is_data, path.iterdir()))
+    if not everything:
+        raise ValueError(f"{path} holds no data files; give a folder with tables or texts in it.")
+    entries = _one_split(path, everything, options.split or "train")
+    folders = [entry for entry in entries if entry.is_dir()]
+    if not folders:
+        tables = _file_tables(entries, options, labelled)
+    elif len(entries) == 1:
+        tables = _tables_at(entries[0], options, labelled)
+    else:
+        tables = [_class_folders(path, entries, options)]
+        entries = folders
+    if left := [entry.name for entry in everything if entry not in entries]:
+        read = listed((entry.name for entry in entries), 5)
+        tables[0].notes.append(f"{path}: read {read} and left out {listed(left, 5)}.")
+    return tables
+
+
+def _one_split(folder: Path, entries: list[Path], split: str) -> list[Path]:
+    """Where training and held-out data lie side by side, only the one that is wanted."""
+    splits: dict[str, list[Path]] = {}
+    for entry in entries:
+        words = re.findall("[a-z]+", entry.name.lower())
+        # The last word decides, as in train_data.test.csv. A folder has to be named just so.
+        words = [entry.name.lower()] if entry.is_dir() else words[::-1]
+        splits.setdefault(next((_SPLITS[w] for w in words if w in _SPLITS), ""), []).append(entry)
+    splits.pop("", None)
+    if len(splits) < 2:
+        return entries
+    if split not in splits:
+        names = listed(entry.name for found in splits.values() for entry in found)
+        raise ValueError(f'{folder} has no "{split}" part; give the path of one of {names}.')
+    return splits[split]
+
+
+def _class_folders(folder: Path, entries: list[Path], options: ReadOptions) -> Table:
+    inside = [file for entry in entries if entry.is_dir() for file in sorted(entry.rglob("*"))]
+    files = [f for f in inside if f.is_file() and not is_hidden(f.relative_to(folder))]
+    for file in [*filter(Path.is_file, entries), *files]:
+        if content_name(file).suffix.lower() in SUFFIXES:
+            raise ValueError(
+                f"{folder} has subfolders, which are read as classes with one text a file, but "
+                f"{file} is a table; give that file, or a glob of the tables."
+            )
+    table = documents_table(folder, files, options.encoding)
+    filled = {file.relative_to(folder).parts[0] for file in files}
+    if empty := [entry.name for entry in entries if entry.is_dir() and entry.name not in filled]:
+        table.notes.append(f"{folder}: there are no files in {listed(empty)}.")
+    return table
+
+
+def _file_tables(files: list[Path], options: ReadOptions, labelled: bool) -> list[Table]:
+    """Shards of one table, or files of plain lines that are named after their classes."""
+    formats = {file: find_format(file, options) for file in files}
+    plain = [file for file, format in formats.items() if format == "lines"]
+    if plain and len(plain) < len(formats):
+        raise ValueError(
+            f"{plain[0]} is plain text, but the files given with it are tables; name only the "
+            'files to read, or use a glob such as "*.csv".'
+        )
+    if not plain or not (labelled or options.text_columns):
+        return [read_table(file, format, options) for file, format in formats.items()]
+    if len(plain) > 1 and not (options.text_columns or options.label_column):
+        labels = _class_names(plain)
+        return [read_table(f, "lines", options, n) for f, n in zip(plain, labels, strict=True)]
+    # A spreadsheet's "text" export is a table under the suffix .txt.
+    tables = [read_table(file, options.format or "tsv", options) for file in plain]
+    if not labelled and len(tables[0].columns) == 1:
+        return [read_table(file, "lines", options) for file in plain]
+    return tables
+
+
+def _class_names(files: list[Path]) -> list[str]:
+    """`pos` from `pos.txt`, or from `reviews.pos` where the suffix is what differs."""
+    names = [content_name(file) for file in files]
+    if len({name.stem for name in names}) == 1 and all(name.suffix for name in names):
+        return [name.suffix[1:] for name in names]
+    return [name.stem for name in names]

@@ -1,0 +1,173 @@
+"""Open a file, compressed or not, as bytes or as lines of text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any, BinaryIO
+
+from keras_textcls.data import limits
+from keras_textcls.data.messages import listed, printable
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Most trusted first: nearly all bytes are valid cp1252.
+_BLOCK = 1 << 20
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+
+
+def is_hidden(path: PurePath) -> bool:
+    """Whether this is something that a system or an office program leaves beside users' files."""
+    return any(
+        part.startswith((".", "~$", "__MACOSX")) or part in ("Thumbs.db", "desktop.ini", "_SUCCESS")
+        for part in path.parts
+    )
+
+
+def _open_zip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not name.endswith("/")]
+        names = [name for name in files if not is_hidden(PurePath(name))]
+        if len(names) != 1:
+            raise ValueError(
+                f"{path} holds {len(names)} files ({listed(names, 5)}), and a zip file is read "
+                "only when it holds one; unpack it first."
+            )
+        return archive.open(names[0])
+
+
+_UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def unpacked_limit(path: Path) -> int:
+    """The most bytes that the compressed file `path` may unpack to."""
+    return max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * path.stat().st_size)
+
+
+class _Unpacked(io.RawIOBase):
+    """A compressed file's content, within the size limit, with damage reported in one line."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._limit = path, unpacked_limit(path)
+        self.stream: Any = io.BytesIO()
+        self.stream = self._attempt(_UNPACKERS[path.suffix.lower()], path)
+
+    def _attempt(self, action: Callable[[Any], Any], argument: Any) -> Any:
+        try:
+            return action(argument)
+        except PermissionError:
+            raise
+        except DAMAGE as error:
+            raise ValueError(
+                f"{self._path} cannot be unpacked ({printable(error, 100)}); it may be cut short "
+                "or misnamed, so copy or download it again."
+            ) from error
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._attempt(self.stream.readinto, buffer)
+        if self.stream.tell() > self._limit:
+            raise ValueError(
+                f"{self._path} unpacks to more than {self._limit:,} bytes, the limit for a file "
+                "of its size; if you trust it, unpack it first."
+            )
+        return count
+
+    def close(self) -> None:
+        self.stream.close()
+        super().close()
+
+
+def open_binary(path: str | os.PathLike[str]) -> BinaryIO:
+    """Open a plain file, or the content of a gz, bz2, xz or single-member zip file."""
+    path = Path(path)
+    if path.suffix.lower() in _UNPACKERS:
+        return io.BufferedReader(_Unpacked(path), 1 << 16)
+    return path.open("rb")
+
+
+def open_seekable(path: Path) -> BinaryIO:
+    """`open_binary` for the formats that jump about: what is compressed goes through the disk."""
+    stream = open_binary(path)
+    if stream.seekable():
+        return stream
+    with stream:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+        shutil.copyfileobj(stream, copy)
+    return copy
+
+
+def content_name(path: Path) -> PurePath:
+    """The name of what `path` holds: `a.csv` for `a.csv.gz`, and the member's for a zip file."""
+    if path.suffix.lower() == ".zip":
+        with _Unpacked(path) as member:
+            return PurePath(PurePath(member.stream.name).name)
+    return PurePath(path.stem if path.suffix.lower() in _UNPACKERS else path.name)
+
+
+def find_encoding(path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252, judged by the first block that is not plain ASCII."""
+    from charset_normalizer import from_bytes
+
+    with open_binary(path) as stream:
+        blocks = iter(partial(stream.read, _BLOCK), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+        sample += stream.readline(limits.RECORD_CHARACTERS)
+    sample += b"\0" * (len(sample) % 2)  # A UTF-16 line break has a second byte.
+    # No threshold on oddness: texts full of emoji and symbols are still the user's texts.
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not matches:
+        raise ValueError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or name its "
+            "encoding with --encoding."
+        )
+    return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("_", "-")
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    with io.TextIOWrapper(open_binary(path), encoding) as stream:
+        yield from checked_lines(stream, str(path))
+
+
+def checked_lines(stream: IO[str], name: str) -> Iterator[str]:
+    """The lines of `stream`, without byte-order marks, refusing what is too long or not text."""
+    limit = limits.RECORD_CHARACTERS
+    try:
+        for number, line in enumerate(iter(partial(stream.readline, limit + 1), ""), 1):
+            if len(line) > limit:
+                raise ValueError(
+                    f"{name}, line {number}, is longer than the limit of {limit:,} characters; "
+                    "shorten or remove it."
+                )
+            if "\0" in line:
+                raise ValueError(
+                    f"{name}, line {number}, holds a zero byte, which text does not; if the file "
+                    "is UTF-16 without a byte-order mark, pass --encoding utf-16-le."
+                )
+            yield line.removeprefix("\ufeff")  # On any line, as files get concatenated.
+    except UnicodeError as error:
+        raise undecodable(name, error) from error
+
+
+def undecodable(name: str, error: UnicodeError) -> ValueError:
+    detail = str(error)
+    if isinstance(error, UnicodeDecodeError):
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        detail = f"not {error.encoding} near {repr(near)[1:]}"
+    return ValueError(
+        f"{name} cannot be decoded ({detail}); save all of it as UTF-8, or name its encoding "
+        "with --encoding."
+    )

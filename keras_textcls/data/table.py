@@ -1,0 +1,69 @@
+"""The one shape that every format is read into."""
+
+import datetime
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+# Where the row is, in the table's unit, and one cell for each column.
+Row = tuple[int | str, list[Any]]
+
+
+@dataclass
+class Table:
+    """Named columns, and rows that can be read any number of times, empty ones included.
+
+    `text_columns` and `label_column` are set by the formats that fix them.
+    """
+
+    name: str
+    format: str
+    columns: list[str]
+    rows: Callable[[], Iterator[Row]]
+    encoding: str | None = None
+    unit: str = "line"
+    delimiter: str | None = None
+    has_header: bool = True
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def first_rows(rows: Iterator[Row], most: int = 1000) -> list[Row]:
+    """The first rows that are not empty, within a few megabytes, to judge a layout by."""
+    found, size = [], 0
+    for row in islice((row for row in rows if not is_blank(row[1])), most):
+        found.append(row)
+        size += sum(len(cell) + 8 if isinstance(cell, str) else 8 for cell in row[1])
+        if size > 4_000_000 and len(found) >= 5:
+            break
+    return found
+
+
+def is_blank(cells: list[Any]) -> bool:
+    return not any(map(cell_text, cells))
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as a CSV file would spell it, without outer spaces; "" where it is missing."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace").strip()
+    if isinstance(cell, list):
+        return " ".join(map(cell_text, cell))
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return str(cell)
+
+
+def joined_text(cells: list[Any], positions: list[int]) -> str:
+    if len(positions) == 1:
+        return cell_text(cells[positions[0]])
+    return " ".join(filter(None, (cell_text(cells[i]) for i in positions)))

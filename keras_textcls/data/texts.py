@@ -1,0 +1,71 @@
+"""Texts to classify: exactly one for each row of the input."""
+
+import io
+import sys
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from keras_textcls.data.columns import Columns
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.plain_text import lines_table
+from keras_textcls.data.sources import Source, open_tables
+from keras_textcls.data.streams import checked_lines
+from keras_textcls.data.table import joined_text
+
+
+class TextRow(NamedTuple):
+    """A row's text, which may be empty, and all of its cells by column."""
+
+    text: str
+    columns: dict[str, Any]
+
+
+class TextFiles:
+    """The rows of a source, in order. `notes` says what was guessed on opening it."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        if str(source) == "-":
+            if options.format not in (None, "lines"):
+                raise ValueError(
+                    f"Standard input is read as one text a line, not as {options.format}; save "
+                    "the table to a file and give its path."
+                )
+            encoding, options = options.encoding or "utf-8", ReadOptions()
+            self._tables = [lines_table("Standard input", lambda: _standard_input(encoding))]
+        else:
+            self._tables = open_tables(source, options, labelled=False)
+        self._columns = [Columns(table, options, labelled=False) for table in self._tables]
+        self.notes = [note for table in self._tables for note in table.notes]
+        self.notes += [note for columns in self._columns for note in columns.notes]
+
+    def __iter__(self) -> Iterator[TextRow]:
+        for table, columns in zip(self._tables, self._columns, strict=True):
+            names: list[str] = []
+            for _, cells in table.rows():
+                if len(names) != len(cells):  # A JSON key may first appear on any line.
+                    names = _distinct(table.columns)
+                yield TextRow(
+                    joined_text(cells, columns.texts), dict(zip(names, cells, strict=True))
+                )
+
+
+def _standard_input(encoding: str) -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding=encoding, errors="strict", newline=None)
+    return checked_lines(sys.stdin, "Standard input")
+
+
+def _distinct(columns: list[str]) -> list[str]:
+    """A name for every column, so that none overwrites another."""
+    names: dict[str, None] = {}
+    for position, column in enumerate(columns, 1):
+        name = column or f"column_{position}"
+        tries = (name if n == 1 else f"{name}_{n}" for n in count(1))
+        names[next(n for n in tries if n not in names and (n == column or n not in columns))] = None
+    return list(names)
+
+
+def open_texts(source: Source, **options: Any) -> TextFiles:
+    """Open a source that needs no labels, or "-" for the lines of standard input."""
+    return TextFiles(source, ReadOptions(**options))
