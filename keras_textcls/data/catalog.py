@@ -10,7 +10,7 @@ from keras_textcls.data.zhang import CLASSES_FILE
 
 _SAMPLE = Path(__file__).with_name("sample.csv")
 
-# Training and test rows, as in Zhang, Zhao and LeCun (2015), table 3.
+# Training and test rows, of the sets of Zhang, Zhao and LeCun (2015).
 _ZHANG_ROWS = {
     "ag_news": (120_000, 7_600),
     "sogou_news": (450_000, 60_000),

@@ -12,8 +12,8 @@ _FEWEST_ROWS_FOR_AN_ID = 10
 
 
 def _essence(label: Hashable) -> str:
-    """What is left of a label without case, outer spaces and a whole number's `.0`."""
-    text = unicodedata.normalize("NFC", str(label)).strip().casefold()
+    """What is left of a label without case, spare spaces, Unicode variants and a final `.0`."""
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 

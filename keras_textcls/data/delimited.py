@@ -66,19 +66,17 @@ def _find_delimiter(path: Path, encoding: str, candidates: str, options: ReadOpt
     filled = (line[:20_000] for line in read_lines(path, encoding) if line.strip())
     lines = list(islice(filled, 200))
 
-    def merit(delimiter: str) -> tuple[int, float]:
+    def merit(delimiter: str) -> tuple[bool, float]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if not widths:
-            return 0, 0.0
+        if not widths:  # Nothing is parted, which is right under the header of a lone column.
+            return False, float(bool(rows and known_roles(rows[0], options))) * 2
         regular = max(widths.values()) / len(rows)
         top = [cells for cells in rows[:20] if len(cells) > 1]
         named = any(known_roles(cells, options) == 2 for cells in top)
-        # A separator other than the expected one has to part the first row, or nearly all.
-        likely = delimiter == candidates[0] or len(rows[0]) > 1 or regular > 0.6
-        return named, regular * likely
+        return named, regular if delimiter == candidates[0] or regular >= 0.5 else 0.0
 
     return max(candidates, key=merit)
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from keras_textcls.data import limits
 from keras_textcls.data.columns import Columns
-from keras_textcls.data.messages import Tally, counted, listed, quoted
+from keras_textcls.data.label_cells import all_labels, one_label
+from keras_textcls.data.messages import Tally, counted, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.sources import Source, open_tables
 from keras_textcls.data.table import Table, cell_text, is_blank, joined_text
@@ -55,59 +56,46 @@ class ExampleFiles:
         self.notes = notes
 
     def _read(self, table: Table, columns: Columns, tallies: dict[str, Tally]) -> Iterator[Example]:
-        multi_label, heading = self.options.multi_label, table.columns[columns.label]
+        heading = table.columns[columns.label] if table.has_header else None
         seen: set[Any] = set()
         for place, cells in table.rows():
-            text, cell = joined_text(cells, columns.texts), cells[columns.label]
-            label: Any = None
+            text = joined_text(cells, columns.texts)
             if not text:
                 if not is_blank(cells):
                     tallies["skipped {} without text"].add(place)
-            elif multi_label:
-                label = self._labels(cell)
-            elif isinstance(cell, list | dict):
-                label = _only_label(cell, f"{table.name}, {table.unit} {place},")
-            else:
-                label = cell_text(cell)
-            if label is None:
                 continue
-            if label == "":
-                tallies["skipped {} without a label"].add(place)
-            elif (
-                cell == heading
-                and table.has_header
-                and list(map(cell_text, cells)) == table.columns
-            ):
+            if cells[columns.label] == heading and list(map(cell_text, cells)) == table.columns:
                 tallies["skipped {} repeating the header"].add(place)
-            elif len(text) > limits.RECORD_CHARACTERS:
-                raise ValueError(
-                    f"{table.name}, {table.unit} {place}, has a text over the limit of "
-                    f"{limits.RECORD_CHARACTERS:,} characters; shorten or remove it."
-                )
-            else:
-                if len(seen) < limits.CLASSES:
-                    seen.add(label)
-                if table.delimiter and "\n" in text and _holds_rows(text, table.delimiter, seen):
-                    tallies["a stray quote may have joined other rows into {}"].add(place)
-                if columns.weight is None:
-                    yield Example(text, label)
-                else:
-                    yield Example(text, label, _weight(cells[columns.weight], table, place))
+                continue
+            try:
+                example = self._example(text, cells, columns, table.delimiter)
+            except ValueError as error:
+                raise ValueError(f"{table.name}, {table.unit} {place}, {error}") from None
+            if example is None:
+                tallies["skipped {} without a label"].add(place)
+                continue
+            if len(seen) < limits.CLASSES:
+                seen.add(example.label)
+            if table.delimiter and "\n" in text and _holds_rows(text, table.delimiter, seen):
+                tallies["a stray quote may have joined other rows into {}"].add(place)
+            yield example
 
-    def _labels(self, cell: Any) -> tuple[str, ...]:
-        if not isinstance(cell, list):
-            cell = cell_text(cell).split(self.options.label_separator or "|")
-        return tuple(dict.fromkeys(filter(None, map(cell_text, cell))))
-
-
-def _only_label(cell: list[Any] | dict[str, Any], where: str) -> str:
-    labels = list(dict.fromkeys(filter(None, map(cell_text, cell))))
-    if len(labels) > 1 or isinstance(cell, dict):
-        raise ValueError(
-            f"{where} has several labels ({listed(labels, 5)}), but a row has one unless you pass "
-            "--multi-label."
-        )
-    return labels[0] if labels else ""
+    def _example(
+        self, text: str, cells: list[Any], columns: Columns, delimiter: str | None
+    ) -> Example | None:
+        if len(text) > limits.RECORD_CHARACTERS:
+            raise ValueError(
+                f"has a text over the limit of {limits.RECORD_CHARACTERS:,} characters; shorten "
+                "or remove it."
+            )
+        label: str | tuple[str, ...]
+        if self.options.multi_label:
+            label = all_labels(cells[columns.label], self.options.label_separator or "|")
+        elif not (label := one_label(cells[columns.label])):
+            return None
+        if columns.weight is None:
+            return Example(text, label)
+        return Example(text, label, _weight(cell_text(cells[columns.weight]), delimiter))
 
 
 def _holds_rows(text: str, delimiter: str, labels: set[Any]) -> bool:
@@ -117,17 +105,16 @@ def _holds_rows(text: str, delimiter: str, labels: set[Any]) -> bool:
     return any(found and cell.strip() in labels for found, cell in ends)
 
 
-def _weight(cell: Any, table: Table, place: int | str) -> float:
-    text = cell_text(cell)
+def _weight(text: str, delimiter: str | None) -> float:
     try:
         # Where semicolons part the cells, a comma is the decimal mark.
-        weight = float(text.replace(",", ".") if table.delimiter == ";" else text)
+        weight = float(text.replace(",", ".") if delimiter == ";" else text)
     except ValueError:
         weight = math.nan
     if not 0 <= weight < math.inf:
         raise ValueError(
-            f"{table.name}, {table.unit} {place}, has the weight {quoted(text)}, but a weight is "
-            "a number from 0 up, such as 1.5; correct it, or change --weight-column."
+            f"has the weight {quoted(text)}, but a weight is a number from 0 up, such as 1.5; "
+            "correct it, or change --weight-column."
         )
     return weight
 

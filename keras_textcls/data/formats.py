@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keras_textcls.data.delimited import read_delimited
 from keras_textcls.data.excel import read_excel
+from keras_textcls.data.header import is_header_line
 from keras_textcls.data.json_records import read_json
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.parquet import read_parquet
@@ -35,7 +36,7 @@ _REMEDIES = {
 
 
 def find_format(path: Path, options: ReadOptions) -> str:
-    """The format by option or suffix; otherwise "fasttext" or "lines" by the first line."""
+    """The format by option or suffix; otherwise by the first line."""
     suffix = content_name(path).suffix.lower()
     if format := options.format or SUFFIXES.get(suffix):
         return format
@@ -44,7 +45,9 @@ def find_format(path: Path, options: ReadOptions) -> str:
     encoding = options.encoding or find_encoding(path)
     with io.TextIOWrapper(open_binary(path), encoding, errors="replace") as stream:
         first = stream.read(10_000).lstrip("\ufeff").lstrip().partition("\n")[0]
-    return "fasttext" if FASTTEXT_LABEL.search(first) else "lines"
+    if FASTTEXT_LABEL.search(first):
+        return "fasttext"
+    return "tsv" if is_header_line(first, options) else "lines"
 
 
 def read_table(path: Path, format: str, options: ReadOptions, label: str | None = None) -> Table:

@@ -26,6 +26,14 @@ def known_roles(cells: list[str], options: ReadOptions) -> int:
     )
 
 
+def is_header_line(line: str, options: ReadOptions) -> bool:
+    """Whether the first line of a text file shows that the file is really a table."""
+    tabbed = line.split("\t")
+    if len(tabbed) > 1 and known_roles(tabbed, options) and _are_names(tabbed):
+        return True
+    return known_roles(re.split("[\t,;]", line), options) == 2
+
+
 def grid_table(
     name: str, format: str, grid: Callable[[], Iterator[Row]], options: ReadOptions, unit: str
 ) -> Table:
@@ -83,19 +91,25 @@ def _width(cells: list[str]) -> int:
 
 
 def _first_table_row(rows: list[list[str]], options: ReadOptions) -> int:
-    """The first row that names both roles, or else the first that is more than a title."""
+    """The first row that names both roles, or else one, or else is more than a title."""
     top = rows[:_MOST_TITLE_ROWS]
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = Counter(filled).most_common(1)[0][0]
     roles = [known_roles(cells, options) for cells in top]
     for i, count in enumerate(roles):
-        if count == 2 and filled[i] > 1 and (i == 0 or _is_unique(rows[i], rows[:i])):
+        if count == 2 and filled[i] > 1 and _is_unique(rows[i], rows[:i]):
             return i
-    for i, count in enumerate(roles):
-        alone = count and not any(roles[i + 1 : i + 3])
-        if alone or filled[i] > usual / 2:
+    wide = [i for i, count in enumerate(filled[: len(top)]) if count > usual / 2]
+    if roles[0] and _are_names(rows[0]):
+        return 0
+    for i in wide:
+        if roles[i] and _are_names(rows[i]) and _is_unique(rows[i], rows):
             return i
-    return 0
+    return wide[0] if wide else 0
+
+
+def _are_names(row: list[str]) -> bool:
+    return all(len(cell.split()) <= 2 for cell in row)
 
 
 def _is_unique(row: list[str], others: list[list[str]]) -> bool:
@@ -113,7 +127,7 @@ def _is_header(row: list[str], below: list[list[str]], options: ReadOptions) -> 
     roles = known_roles(row, options)
     if roles == 2 or names == [str(number) for number in range(max(len(names), 2))]:
         return True  # The second is what pandas writes for columns without names.
-    if roles and all(len(name.split()) <= 2 for name in names):
+    if roles and _are_names(row):
         return True
     if not _is_unique(row, below):
         return False

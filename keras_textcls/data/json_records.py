@@ -25,7 +25,8 @@ def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> T
         lines = stream.read(limits.RECORD_CHARACTERS).lstrip("\ufeff").strip().split("\n", 1)
     first = lines[0].strip()
     whole = first[:1] + first[-1:] in ("{}", "[]", '""')
-    if (whole and len(lines) > 1) or (format == "jsonl" and first[:1] != "[" and first != "{"):
+    opens_document = first.startswith("[") or first == "{" or (format == "json" and first)
+    if (whole and len(lines) > 1) or not opens_document:
         return _table(path, "jsonl", "line", partial(_lines, path, encoding), options)
     records = _find_records(_document(path, encoding), path)
     return _table(path, "json", "record", lambda: enumerate(records, 1), options)
@@ -142,7 +143,7 @@ def flattened(record: Any) -> dict[str, Any]:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`. A bare value is a text."""
     if not isinstance(record, dict):
         return {"text": record}
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             fields |= {f"{key}.{inner}": cell for inner, cell in flattened(value).items()}

@@ -1,6 +1,7 @@
 """Write rows of results as CSV, TSV or JSON Lines."""
 
 import csv
+import io
 import json
 import math
 import re
@@ -16,7 +17,7 @@ _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 # Where a comma is the decimal mark, a spreadsheet starts a new cell after a semicolon.
-_INNER_FORMULA = re.compile(r'(?<=;)(?=[ "]*(?:=|[+\-@][^;]*?[(|!]))')
+_INNER_FORMULA = re.compile(r'(?<=;)(?=[ "]*(?:=|[+\-@][\w.+\-]+[(|!]))')
 
 
 def write_results(
@@ -33,6 +34,8 @@ def write_results(
             "so end the name in .csv, .tsv or .jsonl."
         )
     if output is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         _write(rows, sys.stdout, _FORMATS[wanted])
         return
     with atomic_path(output) as path, path.open("w", encoding="utf-8", newline="") as stream:

@@ -30,7 +30,7 @@ def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Ta
         raise ValueError("No data was given; name a file, a folder or a data set.")
     tables: list[Table] = []
     files: list[Path] = []
-    for item in map(os.fspath, items):
+    for item in (os.fspath(item) for item in items):
         name, _, split = item.partition(":")
         if name in DATASET_NAMES and not Path(item).exists():
             path, format, encoding = fetch_dataset(name, split or None, options.split)
@@ -135,15 +135,18 @@ def _file_tables(files: list[Path], options: ReadOptions, labelled: bool) -> lis
             f"{plain[0]} is plain text, but the files given with it are tables; name only the "
             'files to read, or use a glob such as "*.csv".'
         )
-    if not plain or not (labelled or options.text_columns):
+    if not plain or not labelled:
         return [read_table(file, format, options) for file, format in formats.items()]
     if len(plain) > 1 and not (options.text_columns or options.label_column):
         labels = _class_names(plain)
         return [read_table(f, "lines", options, n) for f, n in zip(plain, labels, strict=True)]
-    # A spreadsheet's "text" export is a table under the suffix .txt.
+    # The labels can only be inside: a table under the suffix .txt, as spreadsheets export it.
     tables = [read_table(file, options.format or "tsv", options) for file in plain]
-    if not labelled and len(tables[0].columns) == 1:
-        return [read_table(file, "lines", options) for file in plain]
+    if len(tables[0].columns) == 1:
+        raise ValueError(
+            f"{plain[0]} holds texts without labels; give a table with a label column, or a "
+            "folder with one such file for each class."
+        )
     return tables
 
 

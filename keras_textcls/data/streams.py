@@ -152,12 +152,13 @@ def checked_lines(stream: IO[str], name: str) -> Iterator[str]:
                     f"{name}, line {number}, is longer than the limit of {limit:,} characters; "
                     "shorten or remove it."
                 )
-            if "\0" in line:
+            if "\0" in line and (number == 1 or line[0] == "\0"):
                 raise ValueError(
                     f"{name}, line {number}, holds a zero byte, which text does not; if the file "
                     "is UTF-16 without a byte-order mark, pass --encoding utf-16-le."
                 )
-            yield line.removeprefix("\ufeff")  # On any line, as files get concatenated.
+            # Concatenated files have a mark on any line; fixed-width exports pad with zero bytes.
+            yield line.removeprefix("\ufeff").replace("\0", " ")
     except UnicodeError as error:
         raise undecodable(name, error) from error
 

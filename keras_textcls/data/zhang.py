@@ -14,9 +14,14 @@ _ESCAPE = re.compile(r'\\(n|"|\\|u(?![dD][89a-fA-F])[0-9a-fA-F]{4})')
 
 
 def has_zhang_layout(table: Table, path: Path) -> bool:
-    if table.has_header or len(table.columns) < 2 or not path.with_name(CLASSES_FILE).is_file():
+    if table.has_header or len(table.columns) < 2:
         return False
-    return any(cells[0].strip().isdecimal() for _, cells in first_rows(table.rows(), 5))
+    numbers = [cells[0].strip() for _, cells in first_rows(table.rows(), 100)]
+    if path.with_name(CLASSES_FILE).is_file():
+        return any(map(str.isdecimal, numbers))
+    # The Yelp and Amazon sets, whose classes are stars or polarities, have no list of names.
+    published = path.name.startswith(("train.", "test.")) and path.with_name("readme.txt").is_file()
+    return published and set(numbers) <= set("12345")
 
 
 def zhang_table(table: Table, path: Path) -> Table:

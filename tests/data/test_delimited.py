@@ -1,0 +1,87 @@
+import pytest
+
+from keras_textcls.data import limits, open_examples, read_examples
+
+CLEAN = 'text,label\n"Café, twice",007\nNA,null\n"It says ""no""\nand stops",007\n'
+ROWS = [("Café, twice", "007"), ("NA", "null"), ('It says "no"\nand stops', "007")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_endings(save, read, encoding, ending):
+    assert read(save("a.csv", CLEAN.replace("\n", ending), encoding)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text;label\nCafé, twice;007\nNA;null\n"It says ""no""\nand stops";007',
+        'text\tlabel\nCafé, twice\t007\nNA\tnull\n"It says ""no""\nand stops"\t007',
+        ',Text , LABEL,\n0,"Café, twice", 007,\n1,NA,null ,\n2,"It says ""no""\nand stops",007,',
+        "Tickets, by team\n\n" + CLEAN,
+        "sep=,\nExport,\n" + CLEAN,
+        "\n" + CLEAN + ",\n\n  \n",
+        CLEAN + "\ufefftext,label\n",
+        CLEAN.replace("NA", "NA\0\0"),
+    ],
+)
+def test_as_people_save_it(save, read, content):
+    assert read(save("a.csv", content)) == ROWS
+
+
+def test_a_windows_byte_late_in_a_large_file(save, read):
+    content = "text,label\n" + f"{'plain ' * 200},a\n" * 2000 + "café,b\n"
+    assert read(save("a.csv", content, "cp1252"))[-1] == ("café", "b")
+
+
+def test_mixed_encodings_are_refused(save, refusal):
+    content = ("text,label\n" + f"{'café ' * 200},a\n" * 2000).encode() + b"caf\xe9,b\n"
+    assert "--encoding" in refusal(save("a.csv", content))
+
+
+def test_other_encodings_are_named(save, read, refusal):
+    path = save("a.csv", "text,label\nпривет,a\n", "cp1251")
+    assert "Windows-1252" in open_examples(path).notes[0]
+    assert read(path, encoding="cp1251") == [("привет", "a")]
+    assert "utf-16-le" in refusal(save("b.csv", "text,label\nhi,a\n", "utf-16-le"))
+    assert "no encoding" in refusal(path, encoding="klingon")
+
+
+def test_a_very_long_cell(save, read):
+    assert read(save("a.csv", f"text,label\n{'x' * 2_000_000},a\n")) == [("x" * 2_000_000, "a")]
+
+
+def test_a_line_over_the_limit(save, refusal, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 100)
+    assert "line 2, is longer" in refusal(save("a.csv", f"text,label\n{'x' * 200},a\n"))
+
+
+@pytest.mark.parametrize("rest", ["next,b\n", '"next, quoted",b\n'])
+def test_an_unclosed_quote_is_refused(save, refusal, rest):
+    assert "line 3, has a quote" in refusal(save("a.csv", f'text,label\nok,a\n"oops,a\n{rest}'))
+
+
+def test_rows_swallowed_by_two_stray_quotes_are_reported(save):
+    with pytest.warns(UserWarning, match=r"stray quote .*\(line 3\)"):
+        read_examples(save("a.csv", 'text,label\nok,a\n"oops,a\nlost,b\na screen of 5",b\n'))
+
+
+def test_an_unquoted_separator_is_refused(save, refusal):
+    assert "line 3, has 3 cells" in refusal(save("a.csv", "text,label\nok,a\nwell, no,b\nok,b\n"))
+
+
+@pytest.mark.parametrize(
+    "texts", [['"Great" film', "dull"], ['"open', "between", 'a screen of 5"'], ['"open', "x"]]
+)
+def test_stray_quotes_in_tsv_stay_text(save, read, texts):
+    content = "text\tlabel\n" + "".join(f"{text}\ta\n" for text in texts)
+    assert read(save("a.tsv", content)) == [(text, "a") for text in texts]
+
+
+def test_skipped_rows_are_counted_with_their_lines(save):
+    examples = open_examples(save("a.csv", 'text,label\n"two\nlines",a\n,a\n\nx,\ny\nok,b\n'))
+    assert len(list(examples)) == len(list(examples)) == 2
+    assert [note.partition(": ")[2] for note in examples.notes] == [
+        "skipped 1 row without text (line 4).",
+        "skipped 2 rows without a label (lines 6, 7).",
+    ]
