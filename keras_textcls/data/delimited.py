@@ -18,10 +18,14 @@ from keras_textcls.data.table import Row, Table
 def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
     _allow_long_cells()
     delimiter = _find_delimiter(path, encoding, "\t,;|" if format == "tsv" else ",;\t|", options)
-    quotes = delimiter != "\t" or _tsv_is_quoted(path, encoding)
-    grid = partial(_records, path, encoding, delimiter, quotes)
+    stray = _stray_quote(path, encoding) if delimiter == "\t" else None
+    grid = partial(_records, path, encoding, delimiter, quotes=stray is None)
     table = grid_table(str(path), "tsv" if delimiter == "\t" else "csv", grid, options, "line")
     table.delimiter = delimiter
+    if stray is not None:
+        table.notes.append(
+            f"{path}: a quote on line {stray} encloses no cell, so all quotes were kept as text."
+        )
     return table
 
 
@@ -37,27 +41,34 @@ def _allow_long_cells() -> None:
 
 
 def _records(path: Path, encoding: str, delimiter: str, quotes: bool) -> Iterator[Row]:
+    line, size = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for text in read_lines(path, encoding):
+            size += len(text)
+            if size > limits.RECORD_CHARACTERS:
+                raise ValueError(
+                    f"{path}, line {line}, starts a row over the limit of "
+                    f"{limits.RECORD_CHARACTERS:,} characters; close its quote, or shorten it."
+                )
+            yield text
+
     reader = csv.reader(
-        read_lines(path, encoding),
+        lines(),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
         skipinitialspace=delimiter != "\t",
         strict=True,
     )
-    line = 1
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line, size = reader.line_num + 1, 0
     except csv.Error as error:
-        problem = "has a quote that is not closed at the end of its cell"
-        if "field limit" in str(error):
-            problem = (
-                f"has an unclosed quote or a cell over {limits.RECORD_CHARACTERS:,} characters"
-            )
         raise ValueError(
-            f'{path}, line {line}, {problem}; put the whole cell in quotes, and write "" for a '
-            "quote inside it."
+            f"{path}, line {line}, has a quote that is not closed at the end of its cell; put the "
+            'whole cell in quotes, and write "" for a quote inside it.'
         ) from error
 
 
@@ -81,17 +92,16 @@ def _find_delimiter(path: Path, encoding: str, candidates: str, options: ReadOpt
     return max(candidates, key=merit)
 
 
-def _tsv_is_quoted(path: Path, encoding: str) -> bool:
-    """Whether quotes enclose cells, as spreadsheets write them, or are just part of the texts."""
-    reader = csv.reader(read_lines(path, encoding), delimiter="\t", strict=True)
-    line = 0
+def _stray_quote(path: Path, encoding: str) -> int | None:
+    """The first line which shows that a TSV file's quotes are text and do not enclose cells."""
+    line = 1
     try:
-        for cells in reader:
-            if reader.line_num > line + 1 and len(cells) > 1:
-                parts = "\t".join(cells).split("\n")
-                if all(part.count("\t") == len(cells) - 1 for part in parts):
-                    return False  # Two stray quotes, with whole rows between them.
-            line = reader.line_num
-    except csv.Error:
-        return False
-    return True
+        for _, cells in _records(path, encoding, "\t", quotes=True):
+            parts = "\t".join(cells).split("\n")
+            tabs = len(cells) - 1
+            if len(parts) > 1 and tabs and all(part.count("\t") == tabs for part in parts):
+                return line  # Two stray quotes, with whole rows between them.
+            line += len(parts)
+    except ValueError:  # Any fault other than a quote comes up again when the rows are read.
+        return line
+    return None

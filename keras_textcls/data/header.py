@@ -38,7 +38,7 @@ def grid_table(
     name: str, format: str, grid: Callable[[], Iterator[Row]], options: ReadOptions, unit: str
 ) -> Table:
     """The table in `grid`, below any title. Without a header, columns are named 1, 2, 3..."""
-    sample = first_rows(grid())
+    sample = first_rows(_within_limit(grid(), f"{name}, {unit}"))
     if not sample:
         raise ValueError(f"{name} is empty; give a file with one example a row.")
     texts = [[cell_text(cell) for cell in cells] for _, cells in sample]
@@ -52,11 +52,6 @@ def grid_table(
         top = top if _width(texts[0]) == 1 else 0
         width = Counter(len(cells) for cells in texts).most_common(1)[0][0]
         columns = [str(number + 1) for number in range(width)]
-    if len(columns) > limits.COLUMNS:
-        raise ValueError(
-            f"{name} has {len(columns):,} columns, over the limit of {limits.COLUMNS:,}; keep only "
-            "those that you need."
-        )
     # A sheet's cells cannot slip sideways, so there a cell past the header is only a remark.
     if format == "excel":
         columns += [""] * (max(map(_width, texts[top:])) - len(columns))
@@ -84,6 +79,16 @@ def grid_table(
             f"{name}: took {unit} {sample[top][0]} as the header; pass --no-header if it is data."
         )
     return table
+
+
+def _within_limit(rows: Iterator[Row], where: str) -> Iterator[Row]:
+    for place, cells in rows:
+        if len(cells) > limits.COLUMNS:
+            raise ValueError(
+                f"{where} {place}, has {len(cells):,} cells, over the limit of "
+                f"{limits.COLUMNS:,} columns; keep only those that you need."
+            )
+        yield place, cells
 
 
 def _width(cells: list[str]) -> int:

@@ -54,6 +54,11 @@ def test_a_very_long_cell(save, read):
 def test_a_line_over_the_limit(save, refusal, monkeypatch):
     monkeypatch.setattr(limits, "RECORD_CHARACTERS", 100)
     assert "line 2, is longer" in refusal(save("a.csv", f"text,label\n{'x' * 200},a\n"))
+    assert "line 2, starts a row over" in refusal(save("a.csv", 'text,label\n"' + "x\n" * 200))
+
+
+def test_too_many_columns(save, refusal):
+    assert "limit of 16,384 columns" in refusal(save("a.csv", "x," * 20_000))
 
 
 @pytest.mark.parametrize("rest", ["next,b\n", '"next, quoted",b\n'])
@@ -75,7 +80,9 @@ def test_an_unquoted_separator_is_refused(save, refusal):
 )
 def test_stray_quotes_in_tsv_stay_text(save, read, texts):
     content = "text\tlabel\n" + "".join(f"{text}\ta\n" for text in texts)
-    assert read(save("a.tsv", content)) == [(text, "a") for text in texts]
+    path = save("a.tsv", content)
+    assert read(path) == [(text, "a") for text in texts]
+    assert "a quote on line 2" in open_examples(path).notes[0]
 
 
 def test_skipped_rows_are_counted_with_their_lines(save):

@@ -2,7 +2,7 @@ import csv
 import io
 import json
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from keras_textcls.data import open_texts, write_results
@@ -29,6 +29,8 @@ encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
     encodings,
 )
 def test_what_a_csv_writer_writes_is_read_back(save, read, rows, delimiter, end, quoting, encoding):
+    # With a tab inside a cell, a TSV file can be valid both with and without quoting.
+    assume(delimiter != "\t" or not any("\t" in cell for row in rows for cell in row))
     content = io.StringIO()
     writer = csv.writer(content, delimiter=delimiter, lineterminator=end, quoting=quoting)
     writer.writerows([("text", "label"), *rows])
