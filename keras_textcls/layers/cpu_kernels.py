@@ -1,0 +1,89 @@
+"""Faster routes to the same numbers, for TensorFlow on a CPU.
+
+Each layer has a portable path in `keras.ops`, which also suits a GPU. It takes a route from here
+only where `enabled()` says so. TensorFlow is imported late: other backends need none.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+
+from keras_textcls.layers.masking import Tensor
+
+# Not a ContextVar: tf.distribute traces each replica in a thread of its own.
+_forced: list[bool] = []
+
+
+@contextlib.contextmanager
+def forced(value: bool) -> Iterator[None]:
+    """Turn these routes on or off whatever the devices, as an export for a CPU server must."""
+    _forced.append(value)
+    try:
+        yield
+    finally:
+        _forced.pop()
+
+
+def enabled() -> bool:
+    """Whether this is TensorFlow with no accelerator in sight."""
+    if keras.backend.backend() != "tensorflow":
+        return False
+    if _forced:
+        return _forced[-1]
+    import tensorflow as tf
+
+    return all(device.device_type == "CPU" for device in tf.config.get_visible_devices())
+
+
+def same_conv(features: Tensor, kernel: Tensor) -> Tensor:
+    """A length-preserving convolution whose gradients are two plain matrix products.
+
+    TensorFlow's own gradient kernels for convolutions reach half the speed of its matrix product.
+    """
+    import tensorflow as tf
+
+    width, inputs, filters = kernel.shape
+    before = (width - 1) // 2
+
+    @tf.custom_gradient
+    def convolve(x: Tensor, w: Tensor) -> tuple[Tensor, Any]:
+        def gradients(upstream: Tensor) -> tuple[Tensor, Tensor]:
+            length = tf.shape(x)[1]
+            padded = tf.pad(upstream, [[0, 0], [width - 1 - before, before], [0, 0]])
+            windows = [padded[:, start : start + length] for start in reversed(range(width))]
+            patches = tf.reshape(tf.concat(windows, -1), [-1, width * filters])
+            matrix = tf.reshape(tf.transpose(w, [1, 0, 2]), [inputs, width * filters])
+            for_x = tf.matmul(patches, matrix, transpose_b=True)
+            for_w = tf.matmul(tf.reshape(x, [-1, inputs]), patches, transpose_a=True)
+            for_w = tf.transpose(tf.reshape(for_w, [inputs, width, filters]), [1, 0, 2])
+            return tf.reshape(for_x, tf.shape(x)), for_w
+
+        return tf.nn.conv1d(x, w, 1, "SAME"), gradients
+
+    return convolve(features, tf.convert_to_tensor(kernel))
+
+
+def last_lstm_state(features: Tensor, lengths: Tensor, cell: Any, backwards: bool) -> Tensor:
+    """Run a Keras `LSTMCell`'s weights over right-padded rows as one fused op, not a loop."""
+    import tensorflow as tf
+
+    if backwards:
+        features = tf.reverse_sequence(features, lengths, seq_axis=1)
+    steps = tf.transpose(tf.cast(features, tf.float32), [1, 0, 2])
+    start = tf.zeros([tf.shape(steps)[1], cell.units])
+    no_peephole = tf.zeros([cell.units])
+    states = tf.raw_ops.BlockLSTMV2(
+        seq_len_max=tf.shape(steps, tf.int64)[0],
+        x=steps,
+        cs_prev=start,
+        h_prev=start,
+        w=tf.cast(tf.concat([cell.kernel, cell.recurrent_kernel], 0), tf.float32),
+        b=tf.cast(cell.bias, tf.float32),
+        wci=no_peephole,
+        wcf=no_peephole,
+        wco=no_peephole,
+    ).h
+    last = tf.gather_nd(states, tf.stack([lengths - 1, tf.range(tf.shape(lengths)[0])], 1))
+    return tf.cast(last, features.dtype)

@@ -1,0 +1,32 @@
+"""The word-level CNNs of Vo, Zhang and Zhu."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_textcls.layers.conv_max import ConvMax
+from keras_textcls.layers.masking import Tensor, zero_padding
+
+
+@keras.saving.register_keras_serializable(package="keras_textcls")
+class WordConvMax(ConvMax):
+    """Max-pooled convolutions of several widths over word vectors.
+
+    Input: `(batch, length, features)`. Output: `(batch, len(widths) * filters)`.
+
+    Masking: padded positions count as zero vectors, as do the paper's `max(widths) - 1` padding
+    tokens at each end, which this layer adds. The mask ends here.
+
+    Args:
+        filters: Filters of each width.
+        widths: Words that a filter reads.
+    """
+
+    def build(self, input_shape: Any) -> None:
+        self._add_filters(input_shape[-1])
+
+    def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        widest = max(self.widths)
+        padded = ops.pad(zero_padding(inputs, mask), [(0, 0), (widest - 1, widest), (0, 0)])
+        return self._activate(self._convolved_maxima(padded))
