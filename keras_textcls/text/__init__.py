@@ -1,0 +1,1 @@
+"""From raw strings to ids, inside the TensorFlow graph; vocabularies and word vectors."""

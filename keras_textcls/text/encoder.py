@@ -1,0 +1,131 @@
+"""The one encoder that training, prediction and export share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from keras_textcls.layers.word_embedding import UNKNOWN_ID
+from keras_textcls.text import tokenizing
+
+RESERVED_IDS = 2
+BYTES_PER_WORD = 16
+
+
+class TextEncoder:
+    """Turns raw strings into the ids that a network reads, in TensorFlow ops alone.
+
+    Calling it on a vector of strings gives `word_ids` and `char_ids`, each `(batch, length)`,
+    padded with 0 on the right to the batch's longest text. Word 1 is the unknown word and the
+    vocabulary starts at 2. The alphabet starts at 1, and the id after it is any other character.
+
+    Args:
+        vocabulary: The known words, normalised.
+        alphabet: The known characters, normalised.
+        tokenizer: `"unicode"` (NFKC, case folding, and punctuation and unspaced scripts split by
+            character), `"punctuation"` (lower case, punctuation split off) or `"spaces"`.
+        max_words: Words read from the start of a text.
+        max_characters: Characters read from the start of a text.
+
+    Example:
+        >>> encoder = TextEncoder(["good", "film"], alphabet="dgo")
+        >>> encoder(["Good film!", "film"])["word_ids"].numpy().tolist()
+        [[2, 3, 1], [3, 0, 0]]
+    """
+
+    def __init__(
+        self,
+        vocabulary: Sequence[str] = (),
+        alphabet: str = "",
+        tokenizer: str = "unicode",
+        max_words: int = 100,
+        max_characters: int = 1014,
+    ) -> None:
+        if tokenizer not in tokenizing.TOKENIZERS:
+            choices = ", ".join(tokenizing.TOKENIZERS)
+            raise ValueError(f"There is no tokenizer {tokenizer!r}; choose one of {choices}.")
+        if any(not word or " " in word for word in vocabulary):
+            raise ValueError("A word of the vocabulary is empty or holds a space.")
+        self.vocabulary = tuple(vocabulary)
+        self.alphabet = alphabet
+        self.tokenizer = tokenizer
+        self.max_words = max_words
+        self.max_characters = max_characters
+        # A lookup table cannot be empty, so both hold a key that no text gives.
+        word_ids = {word: index + RESERVED_IDS for index, word in enumerate(vocabulary)} | {" ": 0}
+        char_ids = {ord(char): alphabet.index(char) + 1 for char in alphabet} | {-1: 0}
+        self.tables = (
+            _table(word_ids, tf.string, UNKNOWN_ID),
+            _table(char_ids, tf.int32, len(alphabet) + 1),
+        )
+
+    @property
+    def vocabulary_size(self) -> int:
+        """Word ids in all, padding and the unknown word included."""
+        return len(self.vocabulary) + RESERVED_IDS
+
+    @property
+    def alphabet_size(self) -> int:
+        return len(self.alphabet)
+
+    @property
+    def max_bytes(self) -> int:
+        """Bytes of a text beyond which nothing is looked at."""
+        return max(BYTES_PER_WORD * self.max_words, 4 * self.max_characters)
+
+    def __call__(self, texts: Any) -> dict[str, tf.Tensor]:
+        ids, _ = self.encode(texts, ("word_ids", "char_ids"))
+        return {name: pad(rows) for name, rows in ids.items()}
+
+    def normalize(self, texts: Any) -> tf.Tensor:
+        """The texts as the encoder sees them: cut, repaired and case-folded."""
+        texts = tf.reshape(tf.convert_to_tensor(texts, tf.string), [-1])
+        return tokenizing.normalize(texts, self.tokenizer, self.max_bytes)
+
+    def tokenize(self, texts: Any) -> tf.RaggedTensor:
+        """Each text's normalised words."""
+        return tokenizing.split_words(self.normalize(texts), self.tokenizer)
+
+    def encode(
+        self, texts: Any, names: Sequence[str]
+    ) -> tuple[dict[str, tf.RaggedTensor], tf.RaggedTensor]:
+        """Unpadded `word_ids`, `char_ids` or both, and the words that they came from."""
+        normalized = self.normalize(texts)
+        words = tokenizing.split_words(normalized, self.tokenizer)
+        word_table, char_table = self.tables
+        ids = {}
+        if "word_ids" in names:
+            word_ids = words.with_flat_values(word_table.lookup(words.flat_values))
+            ids["word_ids"] = word_ids[:, : self.max_words]
+        if "char_ids" in names:
+            start = tf.strings.substr(normalized, 0, self.max_characters, unit="UTF8_CHAR")
+            points = tf.strings.unicode_decode(start, "UTF-8")
+            ids["char_ids"] = points.with_flat_values(char_table.lookup(points.flat_values))
+        return ids, words
+
+    def get_config(self) -> dict[str, Any]:
+        names = ["alphabet", "tokenizer", "max_words", "max_characters"]
+        # As one string: Keras walks a list in a config element by element.
+        return {"vocabulary": " ".join(self.vocabulary)} | {n: getattr(self, n) for n in names}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "TextEncoder":
+        words = config["vocabulary"].split(" ") if config["vocabulary"] else []
+        return cls(**config | {"vocabulary": words})
+
+    def __repr__(self) -> str:
+        return (
+            f"<TextEncoder {self.tokenizer}: {len(self.vocabulary):,} words, "
+            f"{self.alphabet_size:,} characters>"
+        )
+
+
+def pad(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Pad with zeros to the longest row, and to one position where all rows are empty."""
+    padded = rows.to_tensor()
+    return tf.pad(padded, [[0, 0], [0, tf.maximum(1 - tf.shape(padded)[1], 0)]])
+
+
+def _table(ids: dict[Any, int], key_dtype: tf.DType, default: int) -> tf.lookup.StaticHashTable:
+    keys, values = tf.constant(list(ids), key_dtype), tf.constant(list(ids.values()), tf.int32)
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)

@@ -1,0 +1,106 @@
+"""Word vectors for a vocabulary: from a file, or pretrained on the texts at hand."""
+
+import itertools
+import os
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from keras_textcls.data import VECTOR_NAMES, fetch_vectors
+from keras_textcls.text.encoder import TextEncoder
+from keras_textcls.text.vector_files import VectorFile
+
+WORD2VEC = "word2vec"
+_CHUNK_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The share of the texts' distinct words, and of their running words, that have a vector."""
+
+    words: float
+    tokens: float
+
+    def __str__(self) -> str:
+        return f"vectors cover {self.tokens:.1%} of the text and {self.words:.1%} of its words"
+
+
+def coverage(vectors: dict[str, np.ndarray], counts: Counter[str]) -> Coverage:
+    found = [count for word, count in counts.items() if word in vectors]
+    return Coverage(len(found) / max(len(counts), 1), sum(found) / max(counts.total(), 1))
+
+
+def find_vectors(name: str | os.PathLike[str]) -> Path:
+    """The file that a path, or a name such as `glove`, stands for."""
+    if Path(name).is_file():
+        return Path(name)
+    if name in VECTOR_NAMES:
+        return fetch_vectors(str(name))
+    raise FileNotFoundError(
+        f"There is no file of word vectors at {name}. Give a file, {WORD2VEC}, or one of "
+        f"{', '.join(VECTOR_NAMES)}."
+    )
+
+
+def read_vectors(
+    path: Path, tokenizer: str, wanted: Counter[str], frequent: int
+) -> dict[str, np.ndarray]:
+    """The vectors of the wanted words, and of the file's first `frequent` usable words.
+
+    Words are normalised as texts are. Of several forms of one word the first wins, since these
+    files list words by frequency. Entries that the tokenizer would split are of no use.
+    """
+    file, encoder = VectorFile(path), TextEncoder(tokenizer=tokenizer)
+    vectors: dict[str, np.ndarray] = {}
+    rows = iter(file)
+    while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
+        split = encoder.tokenize([word for word, _ in chunk]).to_list()
+        for parts, row in zip(split, chunk, strict=True):
+            word = parts[0].decode() if len(parts) == 1 else None
+            if word and word not in vectors and (len(vectors) < frequent or word in wanted):
+                vectors[word] = file.parse(*row)
+    return vectors
+
+
+def train_word2vec(
+    chunks: Callable[[], Iterable[Sequence[bytes]]],
+    tokenizer: str,
+    counts: dict[str, int],
+    width: int,
+    seed: int,
+) -> dict[str, np.ndarray]:
+    """Skip-gram vectors for the counted words; `chunks` reads the texts afresh each time."""
+    try:
+        from gensim.models import Word2Vec
+    except ImportError:
+        raise ImportError(
+            'vectors="word2vec" needs gensim: install the package with its "word2vec" extra.'
+        ) from None
+    encoder = TextEncoder(tokenizer=tokenizer, max_words=3000)
+
+    class Sentences:
+        def __iter__(self) -> Iterator[list[str]]:
+            for chunk in chunks():
+                for words in encoder.tokenize(chunk).to_list():
+                    yield [word.decode() for word in words]
+
+    if not counts:
+        return {}
+    # One worker and a stable hash, so that a seed gives the same vectors twice.
+    model = Word2Vec(
+        vector_size=width,
+        sg=1,
+        min_count=1,
+        workers=1,
+        seed=seed,
+        hashfxn=lambda word: zlib.crc32(word.encode()),
+    )
+    model.build_vocab_from_freq(counts)
+    total = sum(counts.values())
+    epochs = int(np.clip(10_000_000 // total, 1, 10))
+    model.train(Sentences(), total_words=total, epochs=epochs)
+    return {word: model.wv[word] for word in counts}
