@@ -1,0 +1,87 @@
+"""The densely connected CNN with multi-scale attention (Wang, Huang and Deng, IJCAI 2018)."""
+
+import keras
+
+from keras_textcls.layers import (
+    DenseConvBlock,
+    MultiScaleAttention,
+    ScalePooling,
+    TextPooling,
+    WordEmbedding,
+)
+
+
+def DenseCNN(
+    vocabulary_size: int,
+    num_classes: int,
+    *,
+    embedding: keras.layers.Layer | None = None,
+    embedding_dim: int = 300,
+    filters: int = 128,
+    window_size: int = 3,
+    depth: int = 5,
+    pooling: bool = False,
+    attention: bool = True,
+    attention_units: tuple[int, ...] = (64, 32),
+    head: str = "max",
+    max_words: int | None = None,
+    hidden_units: int = 0,
+    embedding_dropout: float = 0.0,
+    dropout: float = 0.5,
+    l1: float = 0.0,
+    activation: str | None = "softmax",
+    name: str = "dense_cnn",
+) -> keras.Model:
+    """Build the dense network: `word_ids`, `(batch, length)` with 0 for padding, to class scores.
+
+    Without pooling, the attention can be read word by word; with it, the network costs a quarter
+    as much and each position stands for a span of words.
+
+    Args:
+        vocabulary_size: Word ids in all, padding included.
+        num_classes: Width of the output.
+        embedding: A masking layer from ids to vectors, in place of a new learned table.
+        embedding_dim: Width of that new table.
+        filters: Features of each block, the paper's `k`.
+        window_size: Of every block but the first, whose window is 1.
+        depth: Blocks, and so scales: the paper's `L`.
+        pooling: Halve the length after each block.
+        attention: Without it, the head reads the last block alone.
+        attention_units: Hidden widths of the attention's MLP.
+        head: How positions become one vector; see `TextPooling`.
+        max_words: The longest text, which `head="flatten"` needs.
+        hidden_units: Width of a ReLU layer before the output, or 0 for none.
+        embedding_dropout: Rate on the word vectors.
+        dropout: Rate before the output layer.
+        l1: Weight of an L1 penalty on the kernels of the blocks and the head.
+        activation: Of the output; `None` gives logits.
+
+    Example:
+        >>> DenseCNN(1000, 4, window_size=2, depth=3).output_shape
+        (None, 4)
+    """
+    if depth < 1:
+        raise ValueError(f"depth counts the convolutional blocks: at least 1, not {depth}.")
+    word_ids = keras.Input((None,), dtype="int32", name="word_ids")
+    embedding = embedding or WordEmbedding(vocabulary_size, embedding_dim, name="embedding")
+    vectors = keras.layers.Dropout(embedding_dropout, name="embedding_dropout")(embedding(word_ids))
+
+    scales: list[keras.KerasTensor] = []
+    for level in range(1, depth + 1):
+        block = DenseConvBlock(filters, window_size if scales else 1, l1=l1, name=f"block_{level}")
+        scales = [*scales, block(scales or vectors)]
+        if pooling:
+            pool = ScalePooling(name=f"pooling_{level}")
+            scales = [pool(scale) for scale in scales]
+            max_words = max_words and (max_words + 1) // 2
+
+    features = scales[-1]
+    if attention:
+        features = MultiScaleAttention(attention_units, name="attention")(scales)
+    features = TextPooling(head, max_words if head == "flatten" else None, name="head")(features)
+    penalty = {"kernel_regularizer": keras.regularizers.L1(l1) if l1 else None}
+    if hidden_units:
+        features = keras.layers.Dense(hidden_units, "relu", name="hidden", **penalty)(features)
+    features = keras.layers.Dropout(dropout, name="dropout")(features)
+    output = keras.layers.Dense(num_classes, activation, dtype="float32", name="output", **penalty)
+    return keras.Model(word_ids, output(features), name=name)

@@ -1,0 +1,227 @@
+"""Recipes: every setting of preprocessing, network and training, as plain data."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import string
+from dataclasses import dataclass
+from typing import Any
+
+ZHANG_ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + "-\n"
+"""The 70 characters of Zhang, Zhao and LeCun (2015), who list the hyphen twice."""
+
+NETWORK_SETTINGS = {
+    "dense_cnn": (
+        "filters",
+        "window_size",
+        "depth",
+        "pooling",
+        "attention",
+        "attention_units",
+        "head",
+        "l1",
+    ),
+    "wide": ("char_filters", "word_filters", "widths", "lstm_units"),
+}
+"""The settings that only one architecture reads."""
+
+_CHOICES = {
+    "vector_use": ("frozen", "tuned", "both"),
+    "optimizer": ("table_adam", "adam", "sgd"),
+    "schedule": ("cosine", "steps", "constant"),
+}
+_POSITIVE = (
+    "min_count",
+    "max_vocabulary",
+    "max_words",
+    "max_characters",
+    "embedding_dim",
+    "filters",
+    "window_size",
+    "depth",
+    "learning_rate",
+    "batch_size",
+    "epochs",
+)
+_SHARES = ("word_dropout", "embedding_dropout", "dropout", "label_smoothing", "validation_split")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to turn texts into a trained model. The defaults are `recipe="auto"`.
+
+    A setting that is `None` is picked from the data. Each is described in `docs/recipes.md`, and
+    each can be given to `train` and `from_examples` by name.
+
+    Example:
+        >>> Recipe.paper("dense_cnn").replace(window_size=2, pooling=False).filters
+        128
+    """
+
+    # Text
+    tokenizer: str = "unicode"
+    min_count: int = 2
+    max_vocabulary: int = 50_000
+    max_words: int | None = None
+    max_characters: int | None = None
+    alphabet: str | None = None
+    # Word vectors
+    embedding_dim: int = 64
+    cooccurrence: bool = True
+    vector_use: str = "both"
+    frequent_vectors: int = 50_000
+    # The dense network
+    filters: int | None = None
+    window_size: int = 3
+    depth: int = 3
+    pooling: bool = False
+    attention: bool = True
+    attention_units: tuple[int, ...] = (16,)
+    head: str | None = None
+    l1: float = 0.0
+    # The wide network
+    char_filters: int = 32
+    word_filters: int = 32
+    widths: tuple[int, ...] = (1, 2, 3, 4, 5)
+    lstm_units: int = 32
+    # Both networks
+    hidden_units: int = 0
+    word_dropout: float = 0.1
+    embedding_dropout: float = 0.3
+    dropout: float = 0.3
+    mixed_precision: bool = False
+    linear_branch: bool = True
+    # Training
+    optimizer: str = "table_adam"
+    learning_rate: float = 0.004
+    schedule: str = "cosine"
+    label_smoothing: float = 0.1
+    adversarial: float | None = None
+    batch_size: int | None = None
+    epochs: int | None = None
+    patience: int | None = None
+    validation_split: float | None = None
+    refit: bool = True
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, list):
+                object.__setattr__(self, field.name, tuple(value))
+            elif hasattr(value, "item"):  # NumPy's numbers, which JSON cannot hold
+                object.__setattr__(self, field.name, value.item())
+            _check(field, getattr(self, field.name))
+
+    @classmethod
+    def paper(cls, architecture: str) -> "Recipe":
+        """The paper's own preprocessing, network, optimiser, schedule and stopping."""
+        plain = cls(
+            max_vocabulary=1_000_000,
+            cooccurrence=False,
+            word_dropout=0.0,
+            linear_branch=False,
+            label_smoothing=0.0,
+            adversarial=0.0,
+            validation_split=0.05,
+            refit=False,
+        )
+        if architecture == "dense_cnn":
+            return plain.replace(
+                tokenizer="punctuation",
+                min_count=1,
+                embedding_dim=300,
+                vector_use="frozen",
+                filters=128,
+                depth=5,
+                pooling=True,
+                attention_units=(64, 32),
+                head="flatten",
+                hidden_units=256,
+                embedding_dropout=0.0,
+                dropout=0.7,
+                l1=1e-4,
+                optimizer="sgd",
+                learning_rate=0.01,
+                schedule="steps",
+                batch_size=256,
+                epochs=30,
+                patience=0,
+            )
+        if architecture == "wide":
+            return plain.replace(
+                tokenizer="spaces",
+                min_count=3,
+                max_words=3000,
+                max_characters=1014,
+                alphabet=ZHANG_ALPHABET,
+                embedding_dim=25,
+                vector_use="tuned",
+                char_filters=50,
+                word_filters=50,
+                lstm_units=50,
+                hidden_units=300,
+                embedding_dropout=0.2,
+                dropout=0.5,
+                optimizer="adam",
+                learning_rate=0.001,
+                schedule="constant",
+                batch_size=50,
+                epochs=50,
+                patience=3,
+            )
+        raise ValueError(
+            f'The papers\' recipes are for "dense_cnn" and "wide", not {architecture!r}. For a '
+            'network of your own, pass recipe=Recipe.paper("wide") or "auto".'
+        )
+
+    def replace(self, **settings: Any) -> "Recipe":
+        """A copy with some settings changed."""
+        names = [field.name for field in dataclasses.fields(self)]
+        for name in settings:
+            if name not in names:
+                close = difflib.get_close_matches(name, names, 1)
+                hint = f"did you mean {close[0]}?" if close else "see the fields of Recipe."
+                raise ValueError(f"There is no setting {name!r}; {hint}")
+        return dataclasses.replace(self, **settings)
+
+
+def choose_recipe(recipe: str | Recipe, architecture: Any, settings: dict[str, Any]) -> Recipe:
+    """The named or given recipe with the user's settings, which must suit the architecture."""
+    if not callable(architecture) and architecture not in NETWORK_SETTINGS:
+        raise ValueError(
+            f'There is no architecture {architecture!r}; choose "dense_cnn" or "wide", or pass a '
+            "function from an encoder and a class count to a Keras model."
+        )
+    for other, names in NETWORK_SETTINGS.items():
+        if other != architecture and (foreign := [name for name in settings if name in names]):
+            raise ValueError(f"{foreign[0]} is a setting of the {other} architecture only.")
+    if isinstance(recipe, Recipe):
+        return recipe.replace(**settings)
+    if recipe not in ("auto", "paper"):
+        raise ValueError(f'There is no recipe {recipe!r}; choose "auto", "paper" or a Recipe.')
+    return (Recipe.paper(architecture) if recipe == "paper" else Recipe()).replace(**settings)
+
+
+def _check(field: dataclasses.Field[Any], value: Any) -> None:
+    name, kind = field.name, field.type
+    if value is None and field.default is None:
+        return
+    whole = kind in (int, int | None)
+    if whole or kind in (float, float | None):
+        lowest = "above 0" if name in _POSITIVE else "from 0 up"
+        limit = 1 if name in _SHARES else math.inf
+        rule = f"a {'whole ' * whole}number {lowest}" + (", below 1" if limit == 1 else "")
+        fits = isinstance(value, numbers.Integral if whole else numbers.Real)
+        fits = fits and 0 <= value < limit and (value != 0 or lowest == "from 0 up")
+    elif name in _CHOICES:
+        rule, fits = f"one of {', '.join(_CHOICES[name])}", value in _CHOICES[name]
+    elif kind == tuple[int, ...]:
+        rule = "a list of whole numbers above 0"
+        fits = isinstance(value, tuple) and all(isinstance(n, int) and n > 0 for n in value)
+    elif kind is bool:
+        rule, fits = "True or False", isinstance(value, bool)
+    else:
+        rule, fits = "a string", isinstance(value, str)
+    if not fits:
+        raise ValueError(f"{name} is {value!r}, but must be {rule}.")

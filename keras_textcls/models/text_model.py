@@ -1,0 +1,172 @@
+"""The whole model's forward pass: raw text, ids, network and linear branch, probabilities."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from keras_textcls.models.decision import Decision
+from keras_textcls.models.linear_branch import LinearBranch
+from keras_textcls.models.recipe import Recipe
+from keras_textcls.text.encoder import TextEncoder, pad
+from keras_textcls.text.ngrams import count_ngrams
+
+FORMAT_VERSION = 1
+"""Of `.keras` files. Keras stores weights under attribute names, so those are part of it."""
+
+INPUT_NAMES = ("word_ids", "char_ids")
+
+
+class TextModel(keras.Model):
+    """The part of `TextClassifier` that is saved and exported. It knows nothing of training."""
+
+    def __init__(
+        self,
+        encoder: TextEncoder,
+        network: keras.Model,
+        class_names: Sequence[Any],
+        recipe: Recipe | None = None,
+        multi_label: bool = False,
+        linear: LinearBranch | None = None,
+        metadata: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**{"dtype": network.dtype_policy, "name": "text_classifier"} | kwargs)
+        self.autocast = False
+        _check_network(network, len(class_names))
+        self.encoder = encoder
+        self.network = network
+        self.linear = linear
+        self.decision = Decision(len(class_names), multi_label, name="decision")
+        self.recipe = recipe or Recipe(linear_branch=linear is not None)
+        self.multi_label = multi_label
+        self.num_classes = len(class_names)
+        # Keras wraps any list or dict that is set on a layer; these must stay plain.
+        self._plain = _Plain(list(class_names), dict(metadata or {}), _input_names(network))
+        self.built = True
+
+    @property
+    def class_names(self) -> list[Any]:
+        """The labels as the user gave them, in the order of the probabilities."""
+        return list(self._plain.class_names)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Plain facts that are saved with the model, such as its validation scores."""
+        return self._plain.metadata
+
+    @property
+    def id_names(self) -> list[str]:
+        """Which of the encoder's outputs the network reads."""
+        return self._plain.id_names
+
+    def call(self, inputs: Any, training: bool = False) -> tf.Tensor:
+        """Probabilities, from a vector of raw strings or from `features` of them."""
+        features = inputs if isinstance(inputs, dict) else self.features(inputs)
+        return self.decision.probabilities(self.logits(features, training))
+
+    def features(self, texts: Any) -> dict[str, tf.Tensor]:
+        """The padded ids that the network reads, and the linear branch's `margins`."""
+        ids, words = self.encoder.encode(texts, self.id_names)
+        features = {name: pad(rows) for name, rows in ids.items()}
+        if self.linear is not None:
+            features["margins"] = self.linear.margins(count_ngrams(words), words.nrows(tf.int32))
+        return features
+
+    def logits(self, features: dict[str, tf.Tensor], training: bool = False) -> tf.Tensor:
+        return self.decision(self.network_logits(features, training), features.get("margins"))
+
+    def network_inputs(self, features: dict[str, tf.Tensor]) -> Any:
+        """The ids, in the structure that the network was built with and at any fixed length."""
+        inputs = []
+        for name, tensor in zip(self.id_names, self.network.inputs, strict=True):
+            ids, length = features[name], tensor.shape[1]
+            if length is not None:
+                ids = tf.ensure_shape(
+                    tf.pad(ids, [[0, 0], [0, length]])[:, :length], [None, length]
+                )
+            inputs.append(ids)
+        return keras.tree.pack_sequence_as(self.network.input, inputs)
+
+    def network_logits(self, features: dict[str, tf.Tensor], training: bool = False) -> tf.Tensor:
+        """The network's output as logits, also where it ends in a softmax or a sigmoid."""
+        scores = keras.tree.flatten(self.network(self.network_inputs(features), training=training))
+        scores = tf.cast(scores[0], tf.float32)
+        ending = _ending(self.network)
+        if ending == "softmax":
+            return tf.math.log(scores + 1e-30)
+        if ending == "sigmoid":
+            return tf.math.log(scores + 1e-30) - tf.math.log(1 - scores + 1e-7)
+        return scores
+
+    def compute_output_spec(self, inputs: Any, training: bool = False) -> keras.KerasTensor:
+        return keras.KerasTensor((keras.tree.flatten(inputs)[0].shape[0], self.num_classes))
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "encoder": self.encoder.get_config(),
+            "network": keras.saving.serialize_keras_object(self.network),
+            "linear": None if self.linear is None else self.linear.get_config(),
+            "class_names": self.class_names,
+            "recipe": dataclasses.asdict(self.recipe),
+            "multi_label": self.multi_label,
+            "metadata": dict(self.metadata),
+            "dtype": self.dtype_policy.name,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        config = dict(config)
+        check_format(config.pop("format_version"))
+        config = keras.saving.deserialize_keras_object(config)
+        config["encoder"] = TextEncoder.from_config(config["encoder"])
+        config["recipe"] = Recipe(**config["recipe"])
+        config["linear"] = config["linear"] and LinearBranch.from_config(config["linear"])
+        return cls(**config)
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"The model has format {version}, and this keras-textcls reads up to "
+            f"{FORMAT_VERSION}; upgrade it."
+        )
+
+
+@dataclasses.dataclass
+class _Plain:
+    class_names: list[Any]
+    metadata: dict[str, Any]
+    id_names: list[str]
+
+
+def _check_network(network: Any, num_classes: int) -> None:
+    if not isinstance(network, keras.Model) or not getattr(network, "inputs", None):
+        raise ValueError(f"The network is {network!r}; it must be a functional Keras model.")
+    shapes = [tuple(output.shape) for output in network.outputs]
+    if shapes != [(None, num_classes)]:
+        raise ValueError(
+            f"The network's outputs are {shapes}; it needs one, of shape (None, {num_classes})."
+        )
+
+
+def _input_names(network: keras.Model) -> list[str]:
+    by_key = isinstance(network.input, dict)
+    names = sorted(network.input) if by_key else [tensor.name for tensor in network.inputs]
+    if len(names) == 1 and names[0] not in INPUT_NAMES:
+        return ["word_ids"]
+    if not set(names) <= set(INPUT_NAMES):
+        raise ValueError(f"The network's inputs are {names}; name them word_ids and char_ids.")
+    return names
+
+
+def _ending(network: keras.Model) -> str:
+    """The name of the activation, or else the operation, that a network ends in."""
+    last = (getattr(network, "operations", None) or network.layers)[-1]
+    if isinstance(last, keras.Model):
+        return _ending(last)
+    return str(getattr(getattr(last, "activation", None), "__name__", type(last).__name__)).lower()

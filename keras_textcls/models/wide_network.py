@@ -1,0 +1,77 @@
+"""The shallow network with rich features (Vo, Zhang and Zhu)."""
+
+from collections.abc import Sequence
+
+import keras
+
+from keras_textcls.layers import BiLSTM, CharConvMax, WordConvMax, WordEmbedding
+
+
+def WideNetwork(
+    vocabulary_size: int,
+    num_classes: int,
+    *,
+    alphabet_size: int = 70,
+    embedding: keras.layers.Layer | None = None,
+    embedding_dim: int = 25,
+    char_filters: int = 50,
+    word_filters: int = 50,
+    widths: Sequence[int] = (1, 2, 3, 4, 5),
+    lstm_units: int = 50,
+    hidden_units: int = 300,
+    embedding_dropout: float = 0.2,
+    dropout: float = 0.5,
+    activation: str | None = "softmax",
+    name: str = "wide",
+) -> keras.Model:
+    """Build the wide network: a dict of `char_ids` and `word_ids` to class scores.
+
+    Both inputs are `(batch, length)` with 0 for padding. A size of 0 switches that part off, as in
+    the paper's ablations, and an input that no part reads is left out. The defaults are the
+    paper's. Reading characters makes it robust to misspellings, and slower than `DenseCNN`.
+
+    Args:
+        vocabulary_size: Word ids in all, padding included.
+        num_classes: Width of the output.
+        alphabet_size: Characters in the alphabet.
+        embedding: A masking layer from ids to vectors, in place of a new learned table.
+        embedding_dim: Width of that new table.
+        char_filters: Filters of each width over the characters.
+        word_filters: Filters of each width over the words.
+        widths: Of both sets of convolutions.
+        lstm_units: Of each direction of the BiLSTM.
+        hidden_units: Of the ReLU layer that integrates the features.
+        embedding_dropout: Rate on the word vectors.
+        dropout: Rate before the output layer.
+        activation: Of the output; `None` gives logits.
+
+    Example:
+        >>> WideNetwork(1000, 4).get_layer("features").output.shape
+        (None, 600)
+    """
+    inputs, branches = {}, []
+    if char_filters:
+        inputs["char_ids"] = keras.Input((None,), dtype="int32", name="char_ids")
+        char_cnn = CharConvMax(alphabet_size, char_filters, widths, name="char_cnn")
+        branches.append(char_cnn(inputs["char_ids"]))
+    if word_filters or lstm_units:
+        inputs["word_ids"] = keras.Input((None,), dtype="int32", name="word_ids")
+        embedding = embedding or WordEmbedding(vocabulary_size, embedding_dim, name="embedding")
+        vectors = embedding(inputs["word_ids"])
+        vectors = keras.layers.Dropout(embedding_dropout, name="embedding_dropout")(vectors)
+        if word_filters:
+            branches.append(WordConvMax(word_filters, widths, name="word_cnn")(vectors))
+        if lstm_units:
+            branches.append(BiLSTM(lstm_units, name="bilstm")(vectors))
+    if not branches:
+        raise ValueError(
+            "char_filters, word_filters and lstm_units are all 0, so nothing reads the text; "
+            "keep at least one."
+        )
+
+    features = keras.layers.Concatenate(name="features")(branches)
+    if hidden_units:
+        features = keras.layers.Dense(hidden_units, "relu", name="hidden")(features)
+    features = keras.layers.Dropout(dropout, name="dropout")(features)
+    output = keras.layers.Dense(num_classes, activation, dtype="float32", name="output")
+    return keras.Model(inputs, output(features), name=name)
