@@ -1,0 +1,1 @@
+"""What `fit` needs: examples on disk, splits, batches, strategies and calibration."""

@@ -1,0 +1,102 @@
+"""Batches of ids, targets and weights, grouped by length and dealt out to the replicas."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.fitting.corpus import Corpus
+from keras_textcls.fitting.ragged_file import RaggedFile
+
+Batch = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]
+
+
+class Batches:
+    """Plans each epoch from the seed alone, so every worker makes the same plan and takes its part.
+
+    A batch's features are its ids, `margins` where a function gives them, and `real`. Each replica
+    gets the same number of rows; `real` is 0 for the fillers that this takes, and otherwise the
+    factor that makes the replicas' mean losses add up to the mean over the real rows.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        ids: dict[str, RaggedFile],
+        class_names: Sequence[Any],
+        batch_size: int,
+        seed: int | None,
+        margins: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
+        self.corpus = corpus
+        self.ids = ids
+        self.target_table = corpus.target_table(class_names)
+        self.batch_size = batch_size
+        self.seed = seed
+        self.margins = margins
+        self.first_epoch = 0
+
+    def __len__(self) -> int:
+        return -(-len(self.corpus) // self.batch_size)
+
+    def plan(self, epoch: int) -> list[np.ndarray]:
+        """The rows of each batch. Without a seed, in the corpus's order."""
+        rows = self.corpus.rows
+        starts = np.arange(0, len(rows), self.batch_size)
+        if self.seed is not None:
+            random = np.random.default_rng([self.seed, epoch])
+            # Noise mixes neighbouring lengths: length often goes with the class, and batches of
+            # one exact length would skew the batch statistics and be the same every epoch.
+            lengths = self.lengths(rows) * random.uniform(0.85, 1.15, len(rows))
+            rows = rows[np.argsort(lengths + random.uniform(0, 4, len(rows)))]
+            starts = random.permutation(starts)
+        return [rows[start : start + self.batch_size] for start in starts]
+
+    def lengths(self, rows: np.ndarray) -> np.ndarray:
+        """In words; for a network that reads characters, which cost more, in fifths of those."""
+        if "char_ids" in self.ids:
+            return self.ids["char_ids"].lengths(rows) / 5
+        return self.ids["word_ids"].lengths(rows)
+
+    def batch(self, rows: np.ndarray, replica: int = 0, replicas: int = 1) -> Batch:
+        height = -(-len(rows) // replicas)
+        own = rows[replica::replicas]
+        filled = np.concatenate([own, rows[:1].repeat(height - len(own))])
+        real = np.float32(height * replicas / len(rows)) * (np.arange(height) < len(own))
+        features = {name: file.padded(own, height) for name, file in self.ids.items()}
+        if self.margins:
+            features["margins"] = self.margins(filled)
+        targets = self.target_table[self.corpus.label_ids[filled]].astype(np.int32)
+        return features | {"real": real}, targets, self.corpus.weights[filled]
+
+    def dataset(self, strategy: tf.distribute.Strategy, endless: bool) -> Any:
+        """One epoch, or epoch after epoch from `first_epoch`, as read when iteration starts."""
+        signature = tf.nest.map_structure(_spec, self.batch(self.corpus.rows[:1]))
+        signature[0].update({name: tf.TensorSpec((None, None), tf.int32) for name in self.ids})
+
+        def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
+            replicas = context.num_replicas_in_sync
+            local = replicas // context.num_input_pipelines
+            first = context.input_pipeline_id * local
+
+            def generate() -> Iterator[Batch]:
+                for epoch in itertools.count(self.first_epoch) if endless else [0]:
+                    for rows in self.plan(epoch):
+                        for replica in range(first, first + local):
+                            yield self.batch(rows, replica, replicas)
+
+            dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
+            count = tf.data.INFINITE_CARDINALITY if endless else len(self) * local
+            return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(4)
+
+        if strategy.num_replicas_in_sync == 1:
+            return for_worker(tf.distribute.InputContext())
+        return strategy.distribute_datasets_from_function(for_worker)
+
+
+def _spec(example: np.ndarray) -> tf.TensorSpec:
+    return tf.TensorSpec((None, *example.shape[1:]), example.dtype)

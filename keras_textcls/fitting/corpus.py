@@ -1,0 +1,171 @@
+"""Labelled texts, read once and kept on disk, so that millions can be read again in any order."""
+
+import copy
+import hashlib
+import itertools
+from array import array
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.data import Example, ExampleFiles, check_known_labels
+from keras_textcls.fitting.inputs import each_example
+from keras_textcls.fitting.ragged_file import RaggedFile
+from keras_textcls.text.encoder import TextEncoder
+
+CHUNK_ROWS = 1024
+Derived = TypeVar("Derived")
+ClassWeight = Mapping[Any, float] | str | None
+
+
+class Corpus:
+    """Some `rows` of a store of examples. Subsets share the store, and what was derived from it.
+
+    Every array here is indexed by a row's place in the whole store.
+    """
+
+    def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
+        self.multi_label = multi_label
+        self.text_columns: tuple[str, ...] = ()
+        self._derived: dict[Hashable, Any] = {}
+        self.texts = RaggedFile(np.uint8)
+        distinct: dict[Any, int] = {}
+        label_ids, weights, groups = array("i"), array("f"), bytearray()
+        content = hashlib.sha256()
+        for chunk in chunked(examples, CHUNK_ROWS):
+            raw = [example.text.encode(errors="replace") for example in chunk]
+            self.texts.append(b"".join(raw), np.array([len(text) for text in raw]))
+            content.update(b"\0".join(raw))
+            for text, label, weight in chunk:
+                label_ids.append(distinct.setdefault(label, len(distinct)))
+                weights.append(weight)
+                plain = " ".join(text.casefold().split()).encode(errors="replace")
+                groups += hashlib.blake2b(plain, digest_size=8).digest()
+        self.texts.finish()
+        self.labels = list(distinct)
+        self.label_ids = np.asarray(label_ids)
+        self.weights = np.asarray(weights)
+        self.groups = np.frombuffer(groups, np.uint64)
+        """Equal for texts that differ only in case and spacing."""
+        self.rows = np.arange(len(label_ids))
+        content.update(ascii(self.labels).encode() + label_ids.tobytes() + weights.tobytes())
+        self._content = content.digest()
+
+    @classmethod
+    def of(
+        cls, texts: Any, labels: Any = None, weights: Any = None, multi_label: bool = False
+    ) -> "Corpus":
+        """A corpus from whatever `fit` accepts."""
+        if isinstance(texts, Corpus):
+            return texts
+        corpus = cls(each_example(texts, labels, weights, multi_label), multi_label)
+        if not len(corpus):
+            raise ValueError("There are no examples: the texts and labels are empty.")
+        if isinstance(texts, ExampleFiles):
+            corpus.text_columns = tuple(texts.text_columns)
+        return corpus
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        subset = copy.copy(self)
+        subset.rows = rows
+        return subset
+
+    def fingerprint(self) -> str:
+        """Changes with any text, label, weight or choice of rows."""
+        return hashlib.sha256(self._content + self.rows.tobytes()).hexdigest()
+
+    def remembered(self, key: tuple[Hashable, ...], compute: Callable[[], Derived]) -> Derived:
+        """Work something out from these rows once, however many trials of a sweep ask for it."""
+        key = (self.fingerprint(), *key)
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
+
+    def chunks(self, size: int = CHUNK_ROWS) -> Iterator[list[bytes]]:
+        for start in range(0, len(self), size):
+            yield self.texts.read(self.rows[start : start + size])
+
+    def each_text(self) -> Iterator[str]:
+        return (text.decode() for chunk in self.chunks() for text in chunk)
+
+    def class_counts(self) -> Counter[Any]:
+        counts: Counter[Any] = Counter()
+        uses = np.bincount(self.label_ids[self.rows], minlength=len(self.labels)).tolist()
+        for label, count in zip(self.labels, uses, strict=True):
+            counts.update(dict.fromkeys(label if self.multi_label else [label], count))
+        return +counts
+
+    def target_table(self, class_names: Sequence[Any]) -> np.ndarray:
+        """For each of `labels`, its class's index; multi-label: a row of 0s and 1s.
+
+        Labels match by value or else by spelling, since files hold `3` and `True` as text.
+        """
+        index = {str(name): place for place, name in enumerate(class_names)}
+        index |= {name: place for place, name in enumerate(class_names)}
+
+        def find(label: Any) -> int | None:
+            spelled = str(label).title() if isinstance(class_names[0], bool) else str(label)
+            return index.get(label, index.get(spelled))
+
+        if unknown := [label for label in self.class_counts() if find(label) is None]:
+            check_known_labels(unknown, class_names)
+        if not self.multi_label:
+            return np.array([find(label) or 0 for label in self.labels], np.int32)
+        table = np.zeros((len(self.labels), len(class_names)), np.uint8)
+        for row, labels in zip(table, self.labels, strict=True):
+            row[[place for place in map(find, labels) if place is not None]] = 1
+        return table
+
+    def targets(self, class_names: Sequence[Any]) -> np.ndarray:
+        return self.target_table(class_names)[self.label_ids[self.rows]]
+
+    def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> "Corpus":
+        """The same rows, each weighted also by its class; with several labels, by their mean."""
+        if class_weight is None:
+            return self
+        if class_weight == "balanced":
+            counts = self.class_counts()
+            class_weight = {name: counts.total() / len(counts) / n for name, n in counts.items()}
+        elif isinstance(class_weight, str):
+            raise ValueError(f'class_weight is {class_weight!r}; give "balanced" or a dict.')
+        elif unknown := [label for label in class_weight if label not in class_names]:
+            raise ValueError(
+                f"class_weight names {unknown[0]!r}, which is not a class; its keys are labels, "
+                f"such as {class_names[0]!r}."
+            )
+        elif not all(0 <= weight < np.inf for weight in class_weight.values()):
+            raise ValueError(f"class_weight is {class_weight}; weights are finite and >= 0.")
+        by_spelling = {str(label): weight for label, weight in class_weight.items()}
+        factors = [
+            np.mean([by_spelling.get(str(each), 1.0) for each in labels] or [1.0])
+            for labels in (self.labels if self.multi_label else zip(self.labels))
+        ]
+        weighted = copy.copy(self)
+        weighted.weights = self.weights * np.array(factors, np.float32)[self.label_ids]
+        weighted._content = self._content + np.array(factors).tobytes()
+        return weighted
+
+    def encoded(self, encoder: TextEncoder, names: Sequence[str]) -> dict[str, RaggedFile]:
+        """The whole store's ids, encoded on first use."""
+        keys = {name: (name, *encoder.get_config().values()) for name in names}
+        if missing := [name for name in names if keys[name] not in self._derived]:
+            files = {name: RaggedFile(np.int32) for name in missing}
+            for chunk in self.take(np.arange(len(self.label_ids))).chunks():
+                for name, ids in encoder.encode(tf.constant(chunk), missing)[0].items():
+                    files[name].append(ids.flat_values.numpy().tobytes(), ids.row_lengths().numpy())
+            for name, file in files.items():
+                file.finish()
+                self._derived[keys[name]] = file
+        return {name: self._derived[keys[name]] for name in names}
+
+
+def chunked(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, size)):
+        yield chunk

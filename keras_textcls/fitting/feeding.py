@@ -1,0 +1,74 @@
+"""From what users pass to `fit` and `evaluate`, to what Keras's own take."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.fitting.batches import Batches
+from keras_textcls.fitting.corpus import Corpus
+from keras_textcls.fitting.linear import fit_linear
+from keras_textcls.fitting.scoring import BATCH_SIZE
+from keras_textcls.fitting.splits import split
+from keras_textcls.models.text_model import TextModel
+from keras_textcls.text.ngrams import count_ngrams
+
+DEFAULT_BATCH_SIZE = 32
+
+
+def held_out(
+    corpus: Corpus, validation_data: Any, validation_split: float | None, seed: int
+) -> tuple[Corpus, Corpus | None]:
+    """Training and validation rows. There are none of the latter if too few can be spared."""
+    if validation_data is not None:
+        parts = validation_data if isinstance(validation_data, tuple | list) else [validation_data]
+        if not 1 <= len(parts) <= 3:
+            raise ValueError("validation_data is (texts, labels), a dataset of pairs, or a file.")
+        return corpus, Corpus.of(*parts, multi_label=corpus.multi_label)  # type: ignore[misc]
+    if not validation_split:
+        return corpus, None
+    training, validation = split(corpus, validation_split, seed)
+    return training, validation if len(validation) else None
+
+
+def prepare_linear(model: TextModel, corpus: Corpus, refit: bool | None, seed: int) -> None:
+    """Train the linear branch, unless far fewer rows would replace what it has learned."""
+    linear = model.linear
+    if linear is not None and refit is None:
+        refit = 2 * len(corpus) >= float(linear.trained_rows.numpy())
+    if linear is not None and refit:
+        fit_linear(linear, corpus, model.encoder, model.class_names, seed)
+    model.decision.reset(with_linear=linear is not None and linear.trained_rows.numpy() > 0)
+
+
+def training_batches(
+    model: TextModel, corpus: Corpus, batch_size: int | None, seed: int | None
+) -> Batches:
+    ids = corpus.encoded(model.encoder, model.id_names)
+    size = batch_size if batch_size is not None else model.recipe.batch_size or DEFAULT_BATCH_SIZE
+    return Batches(corpus, ids, model.class_names, size, seed)
+
+
+def test_dataset(model: TextModel, corpus: Corpus, batch_size: int | None) -> Any:
+    """Every row once, shortest first, with the linear branch's margins worked out beforehand."""
+    ids = corpus.encoded(model.encoder, model.id_names)
+    corpus = corpus.take(corpus.rows[np.argsort(corpus.texts.lengths(corpus.rows), kind="stable")])
+    batches = Batches(corpus, ids, model.class_names, batch_size or BATCH_SIZE, None)
+    if (linear := model.linear) is not None:
+        words = (model.encoder.tokenize(chunk) for chunk in corpus.chunks(512))
+        parts = [linear.margins(count_ngrams(each), each.nrows(tf.int32)) for each in words]
+        margins, order = np.concatenate(parts), np.argsort(corpus.rows)
+        batches.margins = lambda rows: margins[order[corpus.rows.searchsorted(rows, sorter=order)]]
+    return batches.dataset(model.distribute_strategy, endless=False)
+
+
+class StartAtEpoch(keras.callbacks.Callback):
+    """Tells the batches at which epoch a resumed training goes on."""
+
+    def __init__(self, batches: Batches) -> None:
+        super().__init__()
+        self.batches = batches
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.batches.first_epoch = epoch

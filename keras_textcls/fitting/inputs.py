@@ -1,0 +1,135 @@
+"""Texts, labels and weights as users hold them, turned into one stream of examples."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from keras_textcls.data import Example, ExampleFiles, open_examples
+
+_MISSING = object()
+
+
+def each_example(
+    texts: Any, labels: Any = None, weights: Any = None, multi_label: bool = False
+) -> Iterator[Example]:
+    """Examples from parallel sequences, a `tf.data` dataset of tuples, or a file's path."""
+    if labels is None and isinstance(texts, str | os.PathLike):
+        texts = open_examples(texts, multi_label=multi_label)
+    if labels is not None:
+        rows = _zip(texts=_values(texts, "texts"), labels=_values(labels, "labels"))
+    elif isinstance(texts, tf.data.Dataset):
+        rows = _dataset_rows(texts)
+    elif isinstance(texts, ExampleFiles):
+        rows = iter(texts)
+    else:
+        raise ValueError(
+            "The texts have no labels. Pass labels beside them, a tf.data dataset of "
+            "(text, label) pairs, or the path of a labelled file."
+        )
+    if weights is not None:
+        pairs = _zip(texts=rows, sample_weight=_values(weights, "sample_weight"))
+        rows = ((*row[:2], weight) for row, weight in pairs)
+    for index, row in enumerate(rows):
+        if len(row) < 2:
+            raise ValueError("The dataset has no labels; it should yield (text, label) pairs.")
+        weight = float(row[2]) if len(row) > 2 else 1.0
+        if not 0 <= weight < math.inf:
+            raise ValueError(f"Row {index} has the weight {weight}; weights are finite and >= 0.")
+        yield Example(_text(row[0], index), _label(row[1], index, multi_label), weight)
+
+
+def each_text(texts: Any) -> Iterator[str]:
+    """Texts from a sequence or a dataset, whose labels, if it has any, are passed over."""
+    if isinstance(texts, tf.data.Dataset):
+        values: Iterable[Any] = (row[0] for row in _dataset_rows(texts))
+    else:
+        values = _values(texts, "texts")
+    return (_text(value, index) for index, value in enumerate(values))
+
+
+def _values(values: Any, name: str) -> Iterable[Any]:
+    if isinstance(values, str | bytes):
+        raise ValueError(f"{name} is one string; pass a list, such as [{values[:20]!r}].")
+    if isinstance(values, pd.DataFrame) and values.shape[1] != 1:
+        raise ValueError(f"{name} is a table of {values.shape[1]} columns; pass one column.")
+    if isinstance(values, Mapping | set) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} is a {type(values).__name__}; pass a list, array or Series.")
+    if tf.is_tensor(values) or isinstance(values, pd.DataFrame):
+        values = np.asarray(values)
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        return values[:, 0]
+    return values
+
+
+def _zip(**columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    for index, row in enumerate(itertools.zip_longest(*columns.values(), fillvalue=_MISSING)):
+        for name, value in zip(columns, row, strict=True):
+            if value is _MISSING:
+                both = " and ".join(columns)
+                raise ValueError(f"{both} differ in length: {name} ends after {index:,} rows.")
+        yield row
+
+
+def _dataset_rows(dataset: tf.data.Dataset) -> Iterator[tuple[Any, ...]]:
+    if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+        raise ValueError("The dataset repeats for ever; leave out .repeat(), and set epochs.")
+    specs = tf.nest.flatten(dataset.element_spec)
+    if isinstance(dataset.element_spec, Mapping) or specs[0].dtype != tf.string:
+        raise ValueError(
+            f"The dataset yields {dataset.element_spec}; it should yield raw strings, or "
+            "(text, label) pairs."
+        )
+    for element in dataset:
+        parts = [
+            part.to_list() if isinstance(part, tf.RaggedTensor) else part.numpy()
+            for part in tf.nest.flatten(element)
+        ]
+        if isinstance(parts[0], bytes):
+            yield tuple(parts)
+        else:
+            yield from zip(*(_values(part, "A batch") for part in parts), strict=True)
+
+
+def _text(value: Any, index: int) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if not isinstance(value, str):
+        raise ValueError(
+            f"Row {index} has {value!r:.40} for its text; texts are strings. Drop missing ones, "
+            'or fill them with "".'
+        )
+    return value
+
+
+def _label(value: Any, index: int, multi_label: bool) -> Any:
+    several = isinstance(value, list | tuple | set | frozenset | np.ndarray)
+    if multi_label:
+        if not several:
+            raise ValueError(
+                f"Row {index} has the label {value!r}; with multi_label=True each row needs a "
+                f"list of labels, such as [{value!r}]."
+            )
+        labels = [_label(each, index, False) for each in value]
+        if len(set(labels)) < len(labels) and set(labels) <= {0, 1}:
+            raise ValueError(f"Row {index} is a row of 0s and 1s; list the labels that apply.")
+        return tuple(sorted(set(labels), key=str))
+    if several:
+        raise ValueError(
+            f"Row {index} has several labels, {value!r:.60}. Give one label a row, not one-hot "
+            "vectors, or pass multi_label=True."
+        )
+    if pd.isna(value):
+        raise ValueError(f"Row {index} has no label; drop the rows whose label is missing.")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bytes):
+        return value.decode()
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"Row {index} has the label {value!r}; use strings, numbers or booleans.")
+    return value

@@ -1,0 +1,80 @@
+"""A recipe's optimiser, loss, schedule and stopping rule."""
+
+import math
+from typing import Any
+
+import keras
+
+from keras_textcls.fitting.table_adam import TableAdam
+from keras_textcls.models.recipe import Recipe
+
+WARM_UP = 0.05
+STEP_DOWN_AT = (0.83, 0.93, 0.98)
+"""The dense network's authors cut the rate at the first two; the third reaches the paper's 1e-5."""
+
+
+def compile_arguments(recipe: Recipe, multi_label: bool) -> dict[str, Any]:
+    optimizer: keras.optimizers.Optimizer
+    if recipe.optimizer == "sgd":
+        optimizer = keras.optimizers.SGD(recipe.learning_rate, momentum=0.9)
+    elif recipe.optimizer == "adam":
+        optimizer = TableAdam(recipe.learning_rate, table_step=None)
+    else:
+        optimizer = TableAdam(recipe.learning_rate)
+    if multi_label:
+        loss, metric = keras.losses.BinaryCrossentropy(), keras.metrics.BinaryAccuracy("accuracy")
+    else:
+        loss = keras.losses.CategoricalCrossentropy()
+        metric = keras.metrics.CategoricalAccuracy("accuracy")
+    return {"optimizer": optimizer, "loss": loss, "metrics": [metric]}
+
+
+def rate_factor(schedule: str, progress: float) -> float:
+    """The share of the peak learning rate, `progress` of the way through training."""
+    if schedule == "steps":
+        return 0.1 ** sum(progress >= point for point in STEP_DOWN_AT)
+    if schedule == "constant":
+        return 1.0
+    if progress < WARM_UP:
+        return progress / WARM_UP
+    return (1 + math.cos(math.pi * min((progress - WARM_UP) / (1 - WARM_UP), 1))) / 2
+
+
+class Schedule(keras.callbacks.Callback):
+    """Runs the rate through a schedule over the epochs of this `fit`, then puts the peak back."""
+
+    def __init__(self, schedule: str, peak: float) -> None:
+        super().__init__()
+        self.schedule = schedule
+        self.peak = peak
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.epoch = epoch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        progress = (self.epoch + (batch + 0.5) / self.params["steps"]) / self.params["epochs"]
+        self.model.optimizer.learning_rate = self.peak * rate_factor(self.schedule, progress)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.model.optimizer.learning_rate = self.peak
+
+
+def recipe_callbacks(
+    recipe: Recipe, given: list[keras.callbacks.Callback], schedules: bool, stops: bool
+) -> list[keras.callbacks.Callback]:
+    """The recipe's schedule and early stopping, except where the user brought their own."""
+
+    def brought(*kinds: type) -> bool:
+        return any(isinstance(callback, kinds) for callback in given)
+
+    stock = keras.callbacks
+    callbacks = []
+    if schedules and not brought(Schedule, stock.LearningRateScheduler, stock.ReduceLROnPlateau):
+        callbacks.append(Schedule(recipe.schedule, recipe.learning_rate))
+    if stops and recipe.patience and not brought(stock.EarlyStopping):
+        callbacks.append(early_stopping(recipe))
+    return callbacks
+
+
+def early_stopping(recipe: Recipe) -> keras.callbacks.EarlyStopping:
+    return keras.callbacks.EarlyStopping(patience=recipe.patience, restore_best_weights=True)

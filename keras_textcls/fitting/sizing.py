@@ -1,0 +1,48 @@
+"""The settings that a recipe leaves open, picked from the size and shape of the data."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from keras_textcls.models.recipe import Recipe
+from keras_textcls.text.survey import Survey, quantile
+
+PAPER_LENGTHS = (50, 100, 300)
+"""The dense network's paper pads to one of these: the shortest that is 1.5 times the mean."""
+
+LONG_TEXT_WORDS = 60
+"""In longer texts the evidence is spread out, and a maximum over positions overfits."""
+
+WORDS_PER_TRAINING = 12_000_000
+"""About how many words the network reads in all its epochs: a few minutes on two cores."""
+
+
+def complete(recipe: Recipe, survey: Survey, num_classes: int) -> Recipe:
+    """The recipe with every `None` filled in, except the alphabet."""
+    rows, mean_words = survey.rows, max(survey.total_words / survey.rows, 1)
+    if recipe.head == "flatten":
+        max_words = next((n for n in PAPER_LENGTHS if n >= 1.5 * mean_words), PAPER_LENGTHS[-1])
+    else:
+        max_words = _clip(quantile(survey.word_lengths, 0.99), 64, 400)
+    batch_size = recipe.batch_size or _clip(2 ** round(math.log2(rows / 32)), 8, 64)
+    words_per_epoch = rows * min(mean_words, recipe.max_words or max_words)
+    affordable = WORDS_PER_TRAINING / words_per_epoch
+    needed = max(12, 300 * batch_size / rows)
+    epochs = recipe.epochs or _clip(min(affordable, needed), 2, 40)
+    picked: dict[str, Any] = {
+        "max_words": max_words,
+        "max_characters": _clip(quantile(survey.character_lengths, 0.99), 256, 1014),
+        "head": "mean" if mean_words > LONG_TEXT_WORDS else "max_mean",
+        "filters": 128 if num_classes > 32 else 64,
+        "adversarial": 0.15 if affordable > 2 * epochs else 0.0,
+        "batch_size": batch_size,
+        "epochs": epochs,
+        "patience": max(3, epochs // 2),
+        "validation_split": float(np.clip(3000 / rows, min(0.05, 20_000 / rows), 0.15)),
+    }
+    return recipe.replace(**{n: value for n, value in picked.items() if getattr(recipe, n) is None})
+
+
+def _clip(value: float, lowest: int, highest: int) -> int:
+    return int(min(max(value, lowest), highest))
