@@ -1,0 +1,1 @@
+"""Exports for TF Serving: signatures, warm-up requests, checks and version folders."""

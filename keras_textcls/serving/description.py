@@ -1,0 +1,44 @@
+"""The JSON file that tells an operator what an export is."""
+
+import dataclasses
+import datetime
+import importlib.metadata
+import json
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+from keras_textcls import __version__
+from keras_textcls.models.text_model import TextModel
+
+FILE_NAME = "description.json"
+FORMAT_VERSION = 1
+
+
+def write_description(folder: Path, model: TextModel, quantized: bool) -> None:
+    names = [str(name) for name in model.class_names]
+    thresholds = dict(zip(names, model.decision.class_thresholds.numpy().tolist(), strict=True))
+    description = {
+        "format_version": FORMAT_VERSION,
+        "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "classes": names,
+        "multi_label": model.multi_label,
+        "threshold": thresholds if model.multi_label else float(model.decision.threshold.numpy()),
+        "input": {
+            "columns": model.metadata.get("text_columns", []),
+            "joined_by": " ",
+            "max_bytes": model.encoder.max_bytes,
+        },
+        "architecture": model.network.name,
+        "settings": dataclasses.asdict(model.recipe),
+        "quantized": quantized,
+        "validation": model.metadata.get("validation"),
+        "versions": {
+            "keras-textcls": __version__,
+            "keras": keras.__version__,
+            "tensorflow": tf.__version__,
+            "tensorflow-text": importlib.metadata.version("tensorflow-text"),
+        },
+    }
+    (folder / FILE_NAME).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,93 @@
+"""Writing an export under a temporary name, checking it, and only then renaming it."""
+
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import tensorflow as tf
+
+from keras_textcls.layers import cpu_kernels
+from keras_textcls.models.copying import outside_strategy, plain_copy
+from keras_textcls.models.text_model import TextModel
+from keras_textcls.serving import checks
+from keras_textcls.serving.description import write_description
+from keras_textcls.serving.signatures import servable
+from keras_textcls.serving.warmup import write_warmup
+
+TOLERANCE = 1e-4
+ROUNDED_TOLERANCE = 0.1
+"""Against a model that rounds otherwise than its export: 8 bits, mixed precision, or a GPU."""
+
+_TAKEN = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
+
+
+def export_model(model: TextModel, folder: Path, quantize: bool = False) -> None:
+    """Export to exactly this folder."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise FileExistsError(
+            f"{folder} exists, and an export is never overwritten. Choose a new folder, or let "
+            "publish pick the next version."
+        )
+    with _staged(model, folder.resolve().parent, quantize) as staging:
+        staging.rename(folder.resolve())
+
+
+def export_version(model: TextModel, base: Path, quantize: bool = False) -> Path:
+    """Export to the next numbered folder under `base`."""
+    if (base / "saved_model.pb").exists():
+        raise ValueError(f"{base} is itself an export; give the folder above the versions.")
+    with _staged(model, base, quantize) as staging:
+        while True:
+            taken = [int(each.name) for each in base.iterdir() if each.name.isdecimal()]
+            try:  # A rename never replaces a folder with files in it, so a race has one winner.
+                return staging.rename(base / str(max(taken, default=0) + 1))
+            except OSError as error:
+                if error.errno not in _TAKEN:
+                    raise
+
+
+@contextlib.contextmanager
+def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
+    """A checked export, under a name that no server takes for a version."""
+    staging = parent / f".partial-{secrets.token_hex(6)}"
+    try:
+        try:
+            staging.mkdir(parents=True)
+            outside_strategy(lambda: _write(model, staging, quantize))
+        except (
+            OSError,
+            tf.errors.ResourceExhaustedError,
+            tf.errors.PermissionDeniedError,
+        ) as error:
+            reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
+            raise OSError(f"Cannot export to {parent}: {reason}. Nothing was changed.") from error
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write(model: TextModel, folder: Path, quantize: bool) -> None:
+    exact = model.dtype_policy.name == "float32" and cpu_kernels.enabled() and not quantize
+    with cpu_kernels.forced(True):
+        duplicate = plain_copy(model, for_export=True, bits=8 if quantize else None)
+        module, signatures = servable(duplicate)
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        tf.saved_model.save(module, str(folder), signatures, options)
+    graph = checks.read_graph(folder)
+    classify = graph.meta_graphs[0].signature_def["classify"]
+    classify.method_name = tf.saved_model.CLASSIFY_METHOD_NAME
+    (folder / "saved_model.pb").write_bytes(graph.SerializeToString())
+    (folder / "fingerprint.pb").unlink(missing_ok=True)  # optional, and of the graph before that
+    extra = folder / "assets.extra"
+    extra.mkdir()
+    write_warmup(extra)
+    write_description(extra, model, quantize)
+    checks.check_ops(folder)
+    checks.check_answers(folder, model, TOLERANCE if exact else ROUNDED_TOLERANCE)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
