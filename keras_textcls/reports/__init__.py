@@ -1,0 +1,1 @@
+"""Scores, explanations and phrases, and how they show in a terminal, a notebook or a page."""

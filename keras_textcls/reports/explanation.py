@@ -1,0 +1,112 @@
+"""Why a model gave a label: the result of `explain`."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from keras_textcls.reports.display import as_string, plain, render
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Word(NamedTuple):
+    """A word as the user wrote it, and how far the label's log-odds fall without it."""
+
+    text: str
+    start: int
+    end: int
+    contribution: float
+
+
+class Position(NamedTuple):
+    """A word, or with pooling a span of words, and the attention that it gives each scale."""
+
+    text: str
+    start: int
+    end: int
+    weights: list[float]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Draws itself in a notebook; `rich.print` shows it in colour in a terminal.
+
+    Attributes:
+        text: The text, unchanged.
+        label: The class that is explained.
+        confidence: Its probability.
+        words: The words that were examined, in order.
+        scales: The words that each scale of a dense network reads; otherwise empty.
+        attention: Each position's weights over those scales.
+    """
+
+    text: str
+    label: Any
+    confidence: float
+    words: list[Word]
+    scales: list[int]
+    attention: list[Position]
+
+    def top_words(self, count: int = 3) -> list[Word]:
+        """The words that speak most for the label."""
+        return sorted(self.words, key=lambda word: -word.contribution)[:count]
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {
+            name: [x._asdict() for x in getattr(self, name)] for name in ("words", "attention")
+        }
+        return dataclasses.asdict(self) | lists
+
+    def plot(self) -> "Figure":
+        """The contributions, above the attention drawn as in the paper's Figure 4."""
+        from keras_textcls.reports import plots
+
+        return plots.explanation(self)
+
+    def pieces(self) -> list[tuple[str, float]]:
+        """The text in pieces, each with its contribution on a scale from -1 to 1."""
+        largest = max([0.5, *(abs(word.contribution) for word in self.words)])
+        pieces, done = [], 0
+        for word in self.words:
+            pieces += [
+                (self.text[done : word.start], 0.0),
+                (word.text, word.contribution / largest),
+            ]
+            done = word.end
+        rest = self.text[done:]
+        return [*pieces, (rest if len(rest) <= 200 else rest[:200] + "…", 0.0)]
+
+    def __rich__(self) -> Group:
+        marked = Text.assemble(*(plain(text, _style(share)) for text, share in self.pieces()))
+        ranked = Table("word", "contribution", box=None, pad_edge=False)
+        for word in sorted(self.words, key=lambda word: -abs(word.contribution))[:5]:
+            ranked.add_row(plain(word.text), f"{word.contribution:+.2f}")
+        title = Text.assemble(plain(self.label, "bold"), f" ({self.confidence:.1%})")
+        parts: list[Any] = [title, marked, "", ranked]
+        if self.attention:
+            grid = Table("attention", *(f"{n}-gram" for n in self.scales), box=None, pad_edge=False)
+            for position in self.attention[:40]:
+                cells = (Text(f"{weight:.2f}", _style(weight)) for weight in position.weights)
+                grid.add_row(plain(position.text), *cells)
+            parts += ["", grid]
+        return Group(*parts)
+
+    def __repr__(self) -> str:
+        return as_string(self)
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", macro="explanation", value=self)
+
+
+def _style(share: float) -> str:
+    """Blue for, orange against: a pair that colour-blind readers can tell apart."""
+    if abs(share) < 0.1:
+        return ""
+    full = (70, 140, 255) if share > 0 else (255, 140, 40)
+    red, green, blue = (round(255 - (255 - part) * abs(share)) for part in full)
+    return f"black on rgb({red},{green},{blue})"

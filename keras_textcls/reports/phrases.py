@@ -1,0 +1,93 @@
+"""Each class's telling n-grams at each scale, as in Table 3 of the dense network's paper."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from rich.table import Table
+
+from keras_textcls.fitting.corpus import chunked
+from keras_textcls.models.text_model import TextModel
+from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.reports.scales import find_scales
+
+MAX_TEXTS = 20_000
+COLUMNS = ["label", "scale", "phrase", "score", "count"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Phrases:
+    """`table` has a row a phrase: `label`, `scale` (its most words), `phrase`, `score`, `count`."""
+
+    table: pd.DataFrame
+
+    def groups(self) -> list[tuple[Any, int, list[str]]]:
+        grouped = self.table.groupby(["label", "scale"], sort=False)["phrase"]
+        return [(label, scale, list(phrases)) for (label, scale), phrases in grouped]
+
+    def __rich__(self) -> Table:
+        table = Table("class", "scale", "phrases", box=None, pad_edge=False)
+        for label, scale, phrases in self.groups():
+            table.add_row(plain(label), f"{scale}-gram", plain(" | ".join(phrases)))
+        return table
+
+    def __repr__(self) -> str:
+        return as_string(self)
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", macro="phrases", value=self)
+
+
+def rank_phrases(model: TextModel, texts: Iterable[str], top: int) -> Phrases:
+    """Rank by normalised response times the logarithm of frequency, within each scale and class.
+
+    The paper does not tie a response to a class. Here it is the block's features at a position
+    times the gradient there of the network's score for the text's likeliest class.
+    """
+    scales, _ = find_scales(model.network)
+    if not scales:
+        raise ValueError("Phrases come from the dense network's scales, and this model has none.")
+    probe = keras.Model(
+        model.network.input, [model.network.outputs[0], *(s.block.output for s in scales)]
+    )
+    totals: dict[tuple[int, int], dict[bytes, float]] = defaultdict(lambda: defaultdict(float))
+    counts: dict[int, Counter[bytes]] = defaultdict(Counter)
+    for chunk in chunked(itertools.islice(texts, MAX_TEXTS), 128):
+        raw = tf.constant([text.encode(errors="replace") for text in chunk])
+        labels, responses = _responses(model, probe, raw)
+        tokens = model.encoder.tokenize(raw)[:, : model.encoder.max_words].to_list()
+        for level, (scale, response) in enumerate(zip(scales, responses, strict=True)):
+            for label, words, values in zip(labels, tokens, response.tolist(), strict=True):
+                for middle, value in zip(range(0, len(words), scale.stride), values, strict=False):
+                    start = middle - scale.before
+                    phrase = b" ".join(words[max(start, 0) : start + scale.width])
+                    counts[level][phrase] += 1
+                    totals[label, level][phrase] += value
+    rows = []
+    for (label, level), sums in sorted(totals.items()):
+        frequency = np.array([counts[level][phrase] for phrase in sums])
+        mean = np.array(list(sums.values())) / frequency
+        scores = mean / max(mean.max(), 1e-9) * np.log1p(frequency)
+        phrases, name = list(sums), model.class_names[label]
+        for i in np.argsort(-scores, kind="stable")[:top]:
+            rows.append((name, scales[level].width, phrases[i].decode(), scores[i], frequency[i]))
+    return Phrases(pd.DataFrame(rows, columns=COLUMNS))
+
+
+def _responses(
+    model: TextModel, probe: keras.Model, texts: tf.Tensor
+) -> tuple[list[int], list[np.ndarray]]:
+    features = model.features(texts)
+    labels = tf.argmax(model.logits(features), 1)
+    with tf.GradientTape() as tape:
+        logits, *blocks = probe(model.network_inputs(features), training=False)
+        lead = tf.gather(logits, labels, batch_dims=1) - tf.reduce_mean(logits, 1)
+    pairs = zip(blocks, tape.gradient(lead, blocks), strict=True)
+    responses = [tf.reduce_sum(tf.cast(block * slope, tf.float32), 2) for block, slope in pairs]
+    return labels.numpy().tolist(), [response.numpy() for response in responses]

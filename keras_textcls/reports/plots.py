@@ -1,0 +1,115 @@
+"""Matplotlib figures. They need no display, and users' text in them is never read as TeX."""
+
+import base64
+import io
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from keras_textcls.reports.display import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from keras_textcls.reports.explanation import Explanation
+    from keras_textcls.reports.scores import Scores
+
+FOR, AGAINST, GUIDE = "#2f6fdf", "#e8811a", "#999999"
+MAX_COLUMNS = 40
+
+
+class Picture(Figure):
+    """A figure that a notebook shows whether or not pyplot was imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
+
+    def data_url(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self._repr_png_()).decode()
+
+
+def reliability(scores: "Scores") -> Picture:
+    figure, axes = _shares("Reliability", "Confidence", "Share that is right")
+    bins = scores.reliability()
+    axes.plot([0, 1], [0, 1], color=GUIDE, linestyle="--", linewidth=1)
+    sizes = 12 + 150 * np.sqrt(bins["count"] / bins["count"].max())
+    axes.scatter(bins["confidence"], bins["right"], sizes, FOR, clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    return figure
+
+
+def precision_against_coverage(scores: "Scores") -> Picture:
+    given = "Share of the true labels found" if scores.multi_label else "Share of texts answered"
+    figure, axes = _shares("Precision against coverage", given, "Share of answers that are right")
+    confidence, right = scores.claims()
+    hits = np.cumsum(right[np.argsort(-confidence, kind="stable")])
+    answers = np.arange(1, len(hits) + 1)
+    coverage = hits / max(hits[-1], 1) if scores.multi_label else answers / len(hits)
+    shown = coverage >= 0.02  # the first few answers are noise
+    axes.plot(coverage[shown], (hits / answers)[shown], color=FOR)
+    axes.set(xlim=(0, 1))
+    return figure
+
+
+def explanation(result: "Explanation") -> Picture:
+    words, positions = result.words[:MAX_COLUMNS], result.attention[:MAX_COLUMNS]
+    size = (max(5, 1.5 + 0.5 * len(words)), 4.6 if positions else 2.8)
+    figure = Picture(size, layout="constrained")
+    top, *below = figure.subplots(1 + bool(positions), squeeze=False)[:, 0]
+    values = [word.contribution for word in words]
+    top.bar(range(len(words)), values, color=[FOR if value > 0 else AGAINST for value in values])
+    top.axhline(0, color=GUIDE, linewidth=0.8)
+    top.set(ylabel="Contribution\n(log-odds)", xlim=(-0.5, max(len(words), 1) - 0.5))
+    top.set_title(f"{printable(result.label)} ({result.confidence:.1%})", parse_math=False)
+    top.spines[["top", "right"]].set_visible(False)
+    _label_columns(top, words)
+    for axes in below:
+        weights = np.array([position.weights for position in positions]).T
+        axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        for (row, column), weight in np.ndenumerate(weights):
+            color = "white" if weight > 0.6 else "black"
+            axes.text(column, row, f"{weight:.2f}", ha="center", va="center", size=7, color=color)
+        axes.set_yticks(range(len(result.scales)), [f"{n}-gram" for n in result.scales])
+        axes.set_ylabel("Attention")
+        _label_columns(axes, positions)
+    return figure
+
+
+def sweep(trials: "pd.DataFrame", names: list[str]) -> Picture:
+    """Validation accuracy against each setting: every trial, and a line through the best."""
+    figure = Picture((3.6 * max(len(names), 1), 3.2), layout="constrained")
+    panels = figure.subplots(1, max(len(names), 1), sharey=True, squeeze=False)[0]
+    for name, axes in zip(names, panels, strict=False):
+        tried = trials.dropna(subset=[name, "score"])
+        best = tried.groupby(name)["score"].max()
+        axes.scatter(tried[name], tried["score"], 14, GUIDE)
+        axes.plot(best.index, best, color=FOR, marker="o")
+        axes.set_xticks(best.index)
+        axes.set_xlabel(name.replace("_", " ").capitalize(), parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("Validation accuracy")
+    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def _shares(title: str, across: str, up: str) -> tuple[Picture, Axes]:
+    figure = Picture((4.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    axes.set(title=title, xlabel=across, ylabel=up)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _label_columns(axes: Axes, pieces: list[Any]) -> None:
+    texts = [" ".join(printable(piece.text).split())[:24] for piece in pieces]
+    axes.set_xticks(range(len(texts)), texts, rotation=40, ha="right", parse_math=False)

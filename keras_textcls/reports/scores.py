@@ -1,0 +1,188 @@
+"""How well a model did on labelled texts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.stats
+from rich.console import Group
+from rich.table import Table
+from sklearn import metrics
+
+from keras_textcls.reports.display import as_string, plain, render
+
+LARGEST_MATRIX = 15
+CALIBRATION_BINS = 15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Scores:
+    """Scores in all and by class. Draws itself in a notebook, and prints as tables.
+
+    The scores judge the likeliest class of every row, whether or not the model abstains;
+    `coverage` and `answered_accuracy` say what abstaining does. A multi-label row is right when
+    exactly its labels are selected.
+
+    Attributes:
+        class_names: The model's classes.
+        targets: Each row's class index; multi-label: a row of 0s and 1s.
+        predictions: The model's, in the same form.
+        probabilities: `(rows, classes)`.
+        accepted: Whether the model answered each row.
+    """
+
+    class_names: list[Any]
+    targets: np.ndarray
+    predictions: np.ndarray
+    probabilities: np.ndarray
+    accepted: np.ndarray
+
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def multi_label(self) -> bool:
+        return self.targets.ndim == 2
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        return (self.targets == self.predictions).reshape(self.rows, -1).all(1)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.mean())
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval."""
+        test = scipy.stats.binomtest(int(self.right.sum()), self.rows)
+        low, high = test.proportion_ci(method="wilson")
+        return float(low), float(high)
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean over the classes that occur, among the labels or the predictions."""
+        return float(self.per_class["f1"].mean()) if len(self.per_class) else 0.0
+
+    @property
+    def micro_f1(self) -> float:
+        score = metrics.f1_score(self.targets, self.predictions, average="micro", zero_division=0)
+        return float(score)
+
+    @property
+    def coverage(self) -> float:
+        return float(self.accepted.mean())
+
+    @property
+    def answered_accuracy(self) -> float | None:
+        return float(self.right[self.accepted].mean()) if self.accepted.any() else None
+
+    @cached_property
+    def per_class(self) -> pd.DataFrame:
+        """`precision`, `recall`, `f1` and `support` of each class that occurs."""
+        every = np.arange(len(self.class_names))
+        columns = metrics.precision_recall_fscore_support(
+            self.targets, self.predictions, labels=every, zero_division=0
+        )
+        table = pd.DataFrame(
+            dict(zip(("precision", "recall", "f1", "support"), columns, strict=True)),
+            pd.Index(self.class_names, dtype=object, name="class"),
+        ).astype({"support": int})
+        predicted = (
+            self.predictions.any(0) if self.multi_label else np.isin(every, self.predictions)
+        )
+        return table[predicted | (table["support"] > 0)]
+
+    @cached_property
+    def confusion(self) -> np.ndarray | None:
+        """Counts, with true classes down and predicted ones across. Not for multi-label data."""
+        every = np.arange(len(self.class_names))
+        if self.multi_label:
+            return None
+        return metrics.confusion_matrix(self.targets, self.predictions, labels=every)
+
+    @property
+    def shows_matrix(self) -> bool:
+        return not self.multi_label and len(self.class_names) <= LARGEST_MATRIX
+
+    def confusions(self, top: int = 15) -> list[tuple[Any, Any, int]]:
+        """The most frequent mistakes, as true class, predicted class and count."""
+        if self.multi_label:
+            return []
+        pairs = pd.DataFrame({"true": self.targets, "predicted": self.predictions})[~self.right]
+        counts = pairs.value_counts().head(top).items()
+        return [(self.class_names[a], self.class_names[b], count) for (a, b), count in counts]
+
+    def claims(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each confidence and whether it came true: one a row; multi-label: one a row and class."""
+        if self.multi_label:
+            return self.probabilities.ravel(), self.targets.ravel() > 0
+        return self.probabilities.max(1), self.right
+
+    def reliability(self) -> pd.DataFrame:
+        """Mean `confidence`, share `right` and `count` in equal-width bins of confidence."""
+        confidence, right = self.claims()
+        bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        groups = pd.DataFrame({"confidence": confidence, "right": right}).groupby(bins)
+        return groups.mean().assign(count=groups.size())
+
+    @property
+    def calibration_error(self) -> float:
+        """The expected calibration error: the mean gap between confidence and accuracy."""
+        bins = self.reliability()
+        return float(np.average(abs(bins["confidence"] - bins["right"]), weights=bins["count"]))
+
+    def summary(self) -> dict[str, Any]:
+        names = ["rows", "accuracy", "accuracy_interval", "macro_f1", "micro_f1"]
+        names += ["calibration_error", "coverage", "answered_accuracy"]
+        return {name: getattr(self, name) for name in names}
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary() | {
+            "classes": self.class_names,
+            "per_class": self.per_class.rename(index=str).to_dict("index"),
+            "confusion": None if self.confusion is None else self.confusion.tolist(),
+        }
+
+    def headline(self) -> str:
+        low, high = self.accuracy_interval
+        line = f"{'Exact match' if self.multi_label else 'Accuracy'} {self.accuracy:.1%} "
+        line += f"(95% interval {low:.1%} to {high:.1%}), macro-F1 {self.macro_f1:.1%}, "
+        line += f"on {self.rows:,} rows."
+        if self.coverage < 1 and self.answered_accuracy is not None and not self.multi_label:
+            line += f" Answers {self.coverage:.1%} of them, {self.answered_accuracy:.1%} rightly."
+        return line
+
+    def __rich__(self) -> Group:
+        classes = _table("class", "precision", "recall", "f1", "support")
+        for name, precision, recall, f1, support in self.per_class.itertuples():
+            classes.add_row(
+                plain(name), *map("{:.1%}".format, (precision, recall, f1)), f"{support:,}"
+            )
+        if self.confusion is not None and self.shows_matrix:
+            numbers = [str(number + 1) for number in range(len(self.class_names))]
+            mistakes = _table("true \\ predicted", *numbers)
+            for number, name, row in zip(numbers, self.class_names, self.confusion, strict=True):
+                mistakes.add_row(plain(f"{number:>2} {name}"), *map(str, row))
+        else:
+            mistakes = _table("true", "predicted", "rows")
+            for row in self.confusions():
+                mistakes.add_row(*map(plain, row))
+        return Group(self.headline(), "", classes, *(["", mistakes] if mistakes.rows else []))
+
+    def __repr__(self) -> str:
+        return as_string(self)
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", macro="scores", value=self)
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(box=None, pad_edge=False, padding=(0, 1))
+    table.add_column(first, overflow="fold")
+    for name in others:
+        table.add_column(name, justify="right", overflow="fold")
+    return table
