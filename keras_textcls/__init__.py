@@ -1,0 +1,73 @@
+"""Text classifiers in Keras: raw text in, label names out.
+
+Example:
+    >>> import keras_textcls as ktc
+    >>> texts, labels = ktc.read_examples("sample")
+    >>> len(texts), sorted(set(labels))
+    (500, ['account', 'billing', 'returns', 'shipping', 'technical'])
+"""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names resolve on first use, because importing TensorFlow takes seconds.
+_HOMES = {
+    "Recipe": "models.recipe",
+    "TextClassifier": "classifier",
+    "TextEncoder": "text.encoder",
+    "TextHyperModel": "workflows.hypermodel",
+    "evaluate": "workflows.evaluation",
+    "load_model": "workflows.loading",
+    "publish": "workflows.publishing",
+    "read_examples": "data",
+    "train": "workflows.training",
+    "tune": "workflows.tuning",
+}
+__all__ = [
+    "Recipe",
+    "TextClassifier",
+    "TextEncoder",
+    "TextHyperModel",
+    "evaluate",
+    "layers",
+    "load_model",
+    "models",
+    "publish",
+    "read_examples",
+    "train",
+    "tune",
+]
+
+if TYPE_CHECKING:
+    from keras_textcls import layers, models
+    from keras_textcls.classifier import TextClassifier
+    from keras_textcls.data import read_examples
+    from keras_textcls.models.recipe import Recipe
+    from keras_textcls.text.encoder import TextEncoder
+    from keras_textcls.workflows.evaluation import evaluate
+    from keras_textcls.workflows.hypermodel import TextHyperModel
+    from keras_textcls.workflows.loading import load_model
+    from keras_textcls.workflows.publishing import publish
+    from keras_textcls.workflows.training import train
+    from keras_textcls.workflows.tuning import tune
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+# Register the classes now where that is cheap, so that keras.saving.load_model finds them.
+if "keras" in sys.modules:
+    _on_tensorflow = sys.modules["keras"].backend.backend() == "tensorflow"
+    importlib.import_module(f"{__name__}.{'classifier' if _on_tensorflow else 'layers'}")

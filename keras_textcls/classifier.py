@@ -1,0 +1,286 @@
+"""`TextClassifier`: a Keras model from raw strings to the user's labels."""
+
+import dataclasses
+import functools
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.data import atomic_path, check_classes
+from keras_textcls.fitting import calibration, feeding
+from keras_textcls.fitting.assembly import Architecture, Vectors, assemble
+from keras_textcls.fitting.corpus import ClassWeight, Corpus
+from keras_textcls.fitting.inputs import each_text
+from keras_textcls.fitting.optimizers import recipe_callbacks
+from keras_textcls.fitting.scoring import score_texts
+from keras_textcls.fitting.strategies import is_chief
+from keras_textcls.fitting.trainer import Trainer
+from keras_textcls.models.recipe import Recipe, choose_recipe
+from keras_textcls.reports.explaining import explain
+from keras_textcls.reports.phrases import rank_phrases
+from keras_textcls.serving.export import export_model
+
+if TYPE_CHECKING:
+    from keras_textcls.reports.explanation import Explanation
+    from keras_textcls.reports.phrases import Phrases
+
+
+@keras.saving.register_keras_serializable(package="keras_textcls")
+class TextClassifier(Trainer):
+    """An encoder, a network, perhaps a linear n-gram branch, and the class names, as one model.
+
+    Texts may be a list, an array, a Series or a `tf.data` dataset of raw strings. Where labels are
+    needed too, they come beside the texts, in a dataset of pairs, or from a file's path.
+
+    Example:
+        >>> texts, labels = ["good film", "bad film"] * 8, ["pos", "neg"] * 8
+        >>> model = TextClassifier.from_examples(texts, labels)
+        >>> history = model.fit(texts, labels, epochs=2, verbose=0)
+        >>> model.classify(["Good!"])
+        ['pos']
+    """
+
+    @classmethod
+    def from_examples(
+        cls,
+        texts: Any,
+        labels: Any = None,
+        *,
+        architecture: Architecture = "dense_cnn",
+        recipe: str | Recipe = "auto",
+        vectors: Vectors = None,
+        multi_label: bool = False,
+        seed: int = 0,
+        **settings: Any,
+    ) -> Self:
+        """A compiled, untrained model that suits these examples. Of the labels it reads the names.
+
+        Args:
+            texts: The vocabulary, the alphabet and the sizes come from them.
+            labels: Strings, numbers or booleans; with `multi_label`, a list of those for each text.
+            architecture: `"dense_cnn"`, `"wide"`, or a function from an encoder and a class count
+                to a functional model whose inputs are `word_ids`, `char_ids` or both.
+            recipe: `"auto"`, `"paper"` or a `Recipe`.
+            vectors: A file of word vectors, a name such as `"glove"`, or `"word2vec"`.
+            multi_label: Whether a text has any number of labels.
+            seed: For the weights, and for `fit`'s splits and order.
+            **settings: Fields of `Recipe`, such as `window_size` and `depth`.
+        """
+        chosen = choose_recipe(recipe, architecture, settings)
+        corpus = Corpus.of(texts, labels, multi_label=multi_label)
+        counts = corpus.class_counts()
+        check_classes(counts, len(corpus))
+        names = sorted(counts, key=lambda name: (isinstance(name, str), name))
+        parts = assemble(corpus, len(names), architecture, chosen, vectors, seed)
+        metadata = {"seed": seed, "text_columns": list(corpus.text_columns)}
+        if parts.coverage:
+            metadata["vector_coverage"] = dataclasses.asdict(parts.coverage)
+        model = cls(
+            parts.encoder,
+            parts.network,
+            names,
+            parts.recipe,
+            corpus.multi_label,
+            parts.linear,
+            metadata,
+        )
+        model.compile_from_recipe()
+        return model
+
+    def fit(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        epochs: int | None = None,
+        verbose: int | str = "auto",
+        callbacks: Sequence[keras.callbacks.Callback] | None = None,
+        validation_split: float = 0.0,
+        validation_data: Any = None,
+        shuffle: bool = True,
+        class_weight: ClassWeight = None,
+        sample_weight: Any = None,
+        *,
+        refit_linear: bool | None = None,
+        **kwargs: Any,
+    ) -> keras.callbacks.History:
+        """Keras's `fit`, on raw texts. It trains the linear branch first, and resets calibration.
+
+        Training metrics are the network's own; validation metrics are the whole model's.
+
+        Args:
+            batch_size: Over all replicas. The recipe's by default.
+            epochs: By default the recipe's, with its early stopping if there is validation.
+            validation_split: Seeded and stratified, with duplicate texts on one side.
+            class_weight: `"balanced"`, or a dict from labels to weights.
+            refit_linear: Whether to train the linear branch afresh. By default it is, unless it
+                has already learned from more than twice as many rows as these.
+        """
+        if not self.compiled:
+            raise ValueError("Call compile() before fit(), or build the model with from_examples.")
+        seed = self.metadata.get("seed", 0)
+        corpus = Corpus.of(x, y, sample_weight, self.multi_label)
+        corpus, held = feeding.held_out(corpus, validation_data, validation_split, seed)
+        corpus = corpus.weighted(class_weight, self.class_names)
+        batches = feeding.training_batches(self, corpus, batch_size, seed if shuffle else None)
+        feeding.prepare_linear(self, corpus, refit_linear, seed)
+        self.metadata.pop("validation", None)
+        if held is not None:
+            size = kwargs.pop("validation_batch_size", None)
+            kwargs["validation_data"] = feeding.test_dataset(self, held, size)
+        given = keras.tree.flatten(callbacks or [])
+        stops = epochs is None and held is not None
+        ours = recipe_callbacks(self.recipe, given, self.follows_recipe, stops)
+        return super().fit(
+            batches.dataset(self.distribute_strategy, endless=True),
+            epochs=(self.recipe.epochs or 1) if epochs is None else epochs,
+            steps_per_epoch=kwargs.pop("steps_per_epoch", None) or len(batches),
+            callbacks=[feeding.StartAtEpoch(batches), *ours, *given],
+            verbose=verbose,
+            shuffle=False,
+            **kwargs,
+        )
+
+    def evaluate(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        verbose: int | str = "auto",
+        sample_weight: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        """Keras's `evaluate`, on raw texts. For scores by class, see `keras_textcls.evaluate`."""
+        if "_use_cached_eval_dataset" not in kwargs:  # fit has prepared its own
+            corpus = Corpus.of(x, y, sample_weight, self.multi_label)
+            x = feeding.test_dataset(self, corpus, batch_size)
+        return super().evaluate(x, verbose=verbose, **kwargs)
+
+    def predict(
+        self,
+        x: Any,
+        batch_size: int | None = None,
+        verbose: int | str = 0,
+        steps: int | None = None,
+        callbacks: Sequence[keras.callbacks.Callback] | None = None,
+    ) -> np.ndarray:
+        """Probabilities, `(texts, classes)`, in the order of `class_names`."""
+        listeners = keras.callbacks.CallbackList(
+            callbacks,
+            add_progbar=verbose in (1, 2),
+            model=self,
+            verbose=verbose,
+            epochs=1,
+            steps=steps,
+        )
+        numbers = itertools.count()
+
+        def run(batch: tf.Tensor) -> tf.Tensor:
+            listeners.on_predict_batch_begin(number := next(numbers))
+            outputs = self.decision.probabilities(self._text_logits(batch))
+            listeners.on_predict_batch_end(number, {"outputs": outputs})
+            return outputs
+
+        texts = itertools.islice(each_text(x), steps and steps * (batch_size or 32))
+        listeners.on_predict_begin()
+        scores = score_texts(run, texts, self.num_classes, self.encoder.max_bytes, batch_size)
+        listeners.on_predict_end()
+        return scores
+
+    def predict_logits(self, texts: Any) -> np.ndarray:
+        """What `predict` gives before its softmax or sigmoid."""
+        return score_texts(
+            self._text_logits, each_text(texts), self.num_classes, self.encoder.max_bytes
+        )
+
+    def classify(self, texts: Any) -> list[Any]:
+        """Each text's label, or `None` below `threshold`. Multi-label: each text's list of labels."""
+        return self.labels_for(self.predict(texts))
+
+    def labels_for(self, probabilities: np.ndarray) -> list[Any]:
+        """What `classify` answers, from what `predict` gave."""
+        names, answers = self.class_names, self.decision.answers(probabilities)
+        if self.multi_label:
+            return [list(itertools.compress(names, row)) for row in answers["selected"].numpy()]
+        pairs = zip(answers["index"].numpy(), answers["accepted"].numpy(), strict=True)
+        return [names[index] if accepted else None for index, accepted in pairs]
+
+    @property
+    def threshold(self) -> float:
+        """The confidence below which the model abstains. `calibrate` sets it; so can you."""
+        return float(self.decision.threshold.numpy())
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        if not 0 <= value <= 1:
+            raise ValueError(f"The threshold is {value}, but a confidence lies between 0 and 1.")
+        if self.multi_label:
+            self.decision.class_thresholds.assign(np.full(self.num_classes, value))
+        self.decision.threshold.assign(value)
+
+    def calibrate(
+        self, texts: Any, labels: Any = None, *, precision: float | None = None
+    ) -> calibration.Calibration:
+        """Fit the temperature and the linear branch's share on rows that `fit` did not see.
+
+        With a `precision`, also set the lowest `threshold` that reaches it on these rows.
+        A multi-label model gets a threshold for each class.
+        """
+        calibration.check_precision(precision)
+        corpus = Corpus.of(texts, labels, multi_label=self.multi_label)
+        return calibration.calibrate_model(self, corpus, precision)
+
+    def explain(self, text: str, label: Any = None) -> "Explanation":
+        """Each word's contribution to `label`, by default the likeliest, and the attention."""
+        return explain(self, text, label)
+
+    def phrases(self, texts: Any, top: int = 10) -> "Phrases":
+        """Each class's most telling n-grams in these texts, at each scale of the dense network."""
+        return rank_phrases(self, each_text(texts), top)
+
+    def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
+        """Write one `.keras` file, which replaces an older one only when whole. Chief only."""
+        if Path(filepath).suffix != ".keras":
+            raise ValueError(f"{filepath} must end in .keras; for a SavedModel, use export.")
+        if not overwrite and Path(filepath).exists():
+            raise FileExistsError(f"{filepath} exists, and overwrite is False.")
+        if is_chief(self.distribute_strategy):
+            with atomic_path(filepath) as partial:
+                super().save(partial, **kwargs)
+
+    def export(
+        self,
+        filepath: str | os.PathLike[str],
+        format: str = "tf_saved_model",
+        verbose: bool | None = None,
+        *,
+        quantize: bool = False,
+    ) -> None:
+        """Write a checked SavedModel for TF Serving: raw text in, label names out. Chief only.
+
+        Args:
+            filepath: A folder that does not exist yet, or is empty.
+            format: Only `"tf_saved_model"`.
+            verbose: Print where it went.
+            quantize: Store the large tables in 8 bits.
+        """
+        if format != "tf_saved_model":
+            raise ValueError(
+                f"The format {format!r} cannot hold the text ops that this model starts with; "
+                'the only one is "tf_saved_model".'
+            )
+        if is_chief(self.distribute_strategy):
+            export_model(self, Path(filepath), quantize)
+            if verbose:
+                print(f"Exported to {filepath}")
+
+    @functools.cached_property
+    def _text_logits(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        signature = [tf.TensorSpec([None], tf.string)]
+        return tf.function(lambda x: self.logits(self.features(x)), signature, autograph=False)

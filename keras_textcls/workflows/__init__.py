@@ -1,0 +1,1 @@
+"""Whole jobs: train, tune, evaluate, load and publish."""
