@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,13 +12,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.data import atomic_path, check_classes
+from keras_textcls.data import atomic_path, check_classes, check_model_path
 from keras_textcls.fitting import calibration, feeding
 from keras_textcls.fitting.assembly import Architecture, Vectors, assemble
-from keras_textcls.fitting.corpus import ClassWeight, Corpus
+from keras_textcls.fitting.corpus import ClassWeight, Corpus, chunked
 from keras_textcls.fitting.inputs import each_text
 from keras_textcls.fitting.optimizers import recipe_callbacks
-from keras_textcls.fitting.scoring import score_texts
+from keras_textcls.fitting.scoring import BATCH_SIZE, Scorer
 from keras_textcls.fitting.strategies import is_chief
 from keras_textcls.fitting.trainer import Trainer
 from keras_textcls.models.recipe import Recipe, choose_recipe
@@ -179,28 +179,43 @@ class TextClassifier(Trainer):
             epochs=1,
             steps=steps,
         )
-        numbers = itertools.count()
-
-        def run(batch: tf.Tensor) -> tf.Tensor:
-            listeners.on_predict_batch_begin(number := next(numbers))
-            outputs = self.decision.probabilities(self._text_logits(batch))
-            listeners.on_predict_batch_end(number, {"outputs": outputs})
-            return outputs
-
-        texts = itertools.islice(each_text(x), steps and steps * (batch_size or 32))
+        batches = chunked(each_text(x), batch_size or BATCH_SIZE)
+        results = [np.zeros((0, self.num_classes), np.float32)]
         listeners.on_predict_begin()
-        scores = score_texts(run, texts, self.num_classes, self.encoder.max_bytes, batch_size)
+        for number, batch in enumerate(itertools.islice(batches, steps)):
+            listeners.on_predict_batch_begin(number)
+            results.append(self.decision.probabilities(self.predict_logits(batch)).numpy())
+            listeners.on_predict_batch_end(number, {"outputs": results[-1]})
         listeners.on_predict_end()
-        return scores
+        return np.concatenate(results)
 
     def predict_logits(self, texts: Any) -> np.ndarray:
         """What `predict` gives before its softmax or sigmoid."""
-        return score_texts(
-            self._text_logits, each_text(texts), self.num_classes, self.encoder.max_bytes
-        )
+        return self.decision.call(*self._parts(each_text(texts))).numpy()
+
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: ClassWeight = None,
+        return_dict: bool = False,
+    ) -> Any:
+        """One step of the network on raw texts. Only `fit` trains the linear branch."""
+        corpus = Corpus.of(x, y, sample_weight, self.multi_label)
+        batch = feeding.one_batch(self, corpus.weighted(class_weight, self.class_names))
+        return super().train_on_batch(*batch, return_dict=return_dict)
+
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        return self.evaluate(x, y, verbose=0, sample_weight=sample_weight, return_dict=return_dict)
+
+    def predict_on_batch(self, x: Any) -> np.ndarray:
+        return self.predict(x)
 
     def classify(self, texts: Any) -> list[Any]:
-        """Each text's label, or `None` below `threshold`. Multi-label: each text's list of labels."""
+        """Each text's label, or `None` below `threshold`. Multi-label: a list for each text."""
         return self.labels_for(self.predict(texts))
 
     def labels_for(self, probabilities: np.ndarray) -> list[Any]:
@@ -234,7 +249,9 @@ class TextClassifier(Trainer):
         """
         calibration.check_precision(precision)
         corpus = Corpus.of(texts, labels, multi_label=self.multi_label)
-        return calibration.calibrate_model(self, corpus, precision)
+        targets = corpus.targets(self.class_names)
+        logits, margins = self._parts(corpus.each_text())
+        return calibration.calibrate(self.decision, logits, margins, targets, precision)
 
     def explain(self, text: str, label: Any = None) -> "Explanation":
         """Each word's contribution to `label`, by default the likeliest, and the attention."""
@@ -246,8 +263,7 @@ class TextClassifier(Trainer):
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
         """Write one `.keras` file, which replaces an older one only when whole. Chief only."""
-        if Path(filepath).suffix != ".keras":
-            raise ValueError(f"{filepath} must end in .keras; for a SavedModel, use export.")
+        check_model_path(filepath)
         if not overwrite and Path(filepath).exists():
             raise FileExistsError(f"{filepath} exists, and overwrite is False.")
         if is_chief(self.distribute_strategy):
@@ -280,7 +296,16 @@ class TextClassifier(Trainer):
             if verbose:
                 print(f"Exported to {filepath}")
 
+    def _parts(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray | None]:
+        """The network's logits, and the linear branch's margins if there is one."""
+        scores, width = self._scorer(texts), self.num_classes
+        return scores[:, :width], None if self.linear is None else scores[:, width:]
+
     @functools.cached_property
-    def _text_logits(self) -> Callable[[tf.Tensor], tf.Tensor]:
-        signature = [tf.TensorSpec([None], tf.string)]
-        return tf.function(lambda x: self.logits(self.features(x)), signature, autograph=False)
+    def _scorer(self) -> Scorer:
+        def side_by_side(texts: tf.Tensor) -> tf.Tensor:
+            features = self.features(texts)
+            margins = [] if self.linear is None else [features["margins"]]
+            return tf.concat([self.network_logits(features), *margins], 1)
+
+        return Scorer(self, side_by_side)

@@ -1,2 +1,58 @@
-def main():
-    pass
+"""The `keras-textcls` command: arguments and printing only."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from keras_textcls import __version__
+from keras_textcls.cli import deploying, learning, using
+from keras_textcls.cli.flags import with_flag_groups
+from keras_textcls.cli.terminal import DEBUG_VARIABLE, say
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in (
+    learning.inspect,
+    learning.train,
+    learning.tune,
+    using.evaluate,
+    using.predict,
+    using.explain,
+    using.phrases,
+    deploying.export,
+):
+    app.command()(with_flag_groups(_command))
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Train, explain and export text classifiers. To try: keras-textcls train sample -o m.keras"""
+    if version or context.invoked_subcommand is None:
+        print(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. A user's mistake gets one line on standard error, and a non-zero status."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            return app(arguments, "keras-textcls", standalone_mode=False) or 0
+        except typer.TyperException as error:
+            say(f"Error: {error.format_message()}")
+            return error.exit_code
+        except (ValueError, OSError, ImportError, MemoryError) as error:
+            if os.environ.get(DEBUG_VARIABLE):
+                raise
+            say(f"Error: {str(error) or type(error).__name__}")
+            return 1
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **_: Any) -> None:
+    if category is UserWarning or sys.warnoptions:
+        say(f"Note: {message}")

@@ -1,6 +1,6 @@
 """Users' files and named data sets. Nothing here imports TensorFlow or Keras."""
 
-from keras_textcls.data.atomic import atomic_path, check_writable
+from keras_textcls.data.atomic import atomic_path, check_model_path, check_writable
 from keras_textcls.data.catalog import DATASET_NAMES, VECTOR_NAMES, fetch_vectors
 from keras_textcls.data.classes import check_classes, check_known_labels
 from keras_textcls.data.examples import Example, ExampleFiles, open_examples, read_examples
@@ -25,6 +25,7 @@ __all__ = [
     "atomic_path",
     "check_classes",
     "check_known_labels",
+    "check_model_path",
     "check_writable",
     "fetch_vectors",
     "inspect_examples",

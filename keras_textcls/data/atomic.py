@@ -25,6 +25,13 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise type(error)(f"Cannot write {path}: {reason}. Choose another path.") from error
 
 
+def check_model_path(path: str | os.PathLike[str]) -> None:
+    """Raise unless a model can be saved at `path`."""
+    if Path(path).suffix != ".keras":
+        raise ValueError(f"{path} must end in .keras; for a SavedModel, use export.")
+    check_writable(path)
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, with its suffix, that replaces it on success."""

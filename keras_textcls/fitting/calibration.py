@@ -6,13 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.optimize
 import scipy.special
-import tensorflow as tf
 from sklearn.metrics import precision_recall_curve
 
-from keras_textcls.fitting.corpus import Corpus
-from keras_textcls.fitting.scoring import score_texts
 from keras_textcls.models.decision import UNCALIBRATED_SCALES, Decision
-from keras_textcls.models.text_model import TextModel
 
 PRIOR_STRENGTH = 1.0
 """Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
@@ -37,21 +33,6 @@ class Calibration:
     threshold: float
     precision: float
     coverage: float
-
-
-def calibrate_model(model: TextModel, corpus: Corpus, precision: float | None) -> Calibration:
-    targets = corpus.targets(model.class_names)
-
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-    def both(texts: tf.Tensor) -> tf.Tensor:
-        features = model.features(texts)
-        logits = model.network_logits(features)
-        return tf.concat([logits, features.get("margins", logits)], 1)
-
-    scores = score_texts(both, corpus.each_text(), 2 * model.num_classes, model.encoder.max_bytes)
-    logits, margins = np.split(scores, 2, axis=1)
-    with_linear = model.linear is not None
-    return calibrate(model.decision, logits, margins if with_linear else None, targets, precision)
 
 
 def calibrate(

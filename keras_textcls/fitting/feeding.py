@@ -6,15 +6,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.fitting.batches import Batches
+from keras_textcls.fitting.batches import Batch, Batches
 from keras_textcls.fitting.corpus import Corpus
 from keras_textcls.fitting.linear import fit_linear
-from keras_textcls.fitting.scoring import BATCH_SIZE
 from keras_textcls.fitting.splits import split
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text.ngrams import count_ngrams
 
 DEFAULT_BATCH_SIZE = 32
+TEST_BATCH_SIZE = 128
 
 
 def held_out(
@@ -50,11 +50,15 @@ def training_batches(
     return Batches(corpus, ids, model.class_names, size, seed)
 
 
+def one_batch(model: TextModel, corpus: Corpus) -> Batch:
+    return training_batches(model, corpus, len(corpus), None).batch(corpus.rows)
+
+
 def test_dataset(model: TextModel, corpus: Corpus, batch_size: int | None) -> Any:
     """Every row once, shortest first, with the linear branch's margins worked out beforehand."""
     ids = corpus.encoded(model.encoder, model.id_names)
     corpus = corpus.take(corpus.rows[np.argsort(corpus.texts.lengths(corpus.rows), kind="stable")])
-    batches = Batches(corpus, ids, model.class_names, batch_size or BATCH_SIZE, None)
+    batches = Batches(corpus, ids, model.class_names, batch_size or TEST_BATCH_SIZE, None)
     if (linear := model.linear) is not None:
         words = (model.encoder.tokenize(chunk) for chunk in corpus.chunks(512))
         parts = [linear.margins(count_ngrams(each), each.nrows(tf.int32)) for each in words]

@@ -53,7 +53,7 @@ class Schedule(keras.callbacks.Callback):
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         progress = (self.epoch + (batch + 0.5) / self.params["steps"]) / self.params["epochs"]
-        self.model.optimizer.learning_rate = self.peak * rate_factor(self.schedule, progress)
+        self.model.optimizer.learning_rate.assign(self.peak * rate_factor(self.schedule, progress))
 
     def on_train_end(self, logs: Any = None) -> None:
         self.model.optimizer.learning_rate = self.peak

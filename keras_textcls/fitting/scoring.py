@@ -1,36 +1,57 @@
-"""Running a model over any number of raw texts, in batches of like length."""
+"""Running a model over any number of raw texts, in groups of like length."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import tensorflow as tf
 
 from keras_textcls.fitting.corpus import chunked
+from keras_textcls.layers import cpu_kernels
+from keras_textcls.models.text_model import TextModel
 
-BATCH_SIZE = 128
-SORTED_TOGETHER = 8192
+BATCH_SIZE = 2048
+CPU_GROUP_SIZE = 32
+GPU_GROUP_SIZE = 256
+GROUPS_AT_ONCE = 4
 
-
-def score_texts(
-    function: Callable[[tf.Tensor], tf.Tensor],
-    texts: Iterable[str],
-    width: int,
-    max_bytes: int,
-    batch_size: int | None = None,
-) -> np.ndarray:
-    """`(texts, width)` results of a function from a vector of strings, in the texts' order."""
-    chunks = _scored_chunks(function, texts, max_bytes, batch_size or BATCH_SIZE)
-    return np.concatenate([np.zeros((0, width), np.float32), *chunks])
+TextFunction = Callable[[tf.Tensor], tf.Tensor]
 
 
-def _scored_chunks(
-    function: Callable[[tf.Tensor], tf.Tensor],
-    texts: Iterable[str],
-    max_bytes: int,
-    batch_size: int,
-) -> Iterator[np.ndarray]:
-    cut = (text[:max_bytes].encode(errors="replace") for text in texts)
-    for chunk in chunked(cut, max(SORTED_TOGETHER, batch_size)):
-        order = np.argsort([len(text) for text in chunk], kind="stable")
-        batches = (tf.constant([chunk[row] for row in rows]) for rows in chunked(order, batch_size))
-        yield np.concatenate([function(batch).numpy() for batch in batches])[np.argsort(order)]
+def in_groups(model: TextModel, function: TextFunction, texts: tf.Tensor) -> tf.Tensor:
+    """A matrix with a row for each text, worked out in the graph, a sorted group at a time.
+
+    A batch mixes lengths. Small sorted groups spare the padding, stay in a CPU's cache, and run
+    side by side.
+    """
+    size = CPU_GROUP_SIZE if cpu_kernels.enabled() else GPU_GROUP_SIZE
+    count = tf.shape(texts)[0]
+    texts = tf.strings.substr(texts, 0, model.encoder.max_bytes)
+    texts = tf.concat([texts, tf.fill([tf.maximum(1 - count, 0)], "")], 0)  # for an empty batch
+    order = tf.argsort(tf.strings.length(texts))
+    groups = (tf.size(texts) + size - 1) // size
+
+    def run(group: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+        rows = order[group * size : (group + 1) * size]
+        return group + 1, results.write(group, function(tf.gather(texts, rows)))
+
+    results = tf.TensorArray(tf.float32, groups, element_shape=[None, None], infer_shape=False)
+    _, results = tf.while_loop(
+        lambda group, _: group < groups, run, [0, results], parallel_iterations=GROUPS_AT_ONCE
+    )
+    return tf.gather(results.concat(), tf.math.invert_permutation(order))[:count]
+
+
+class Scorer:
+    """A function of a model and a vector of strings, traced once, for Python's strings."""
+
+    def __init__(self, model: TextModel, function: TextFunction) -> None:
+        self.max_bytes = model.encoder.max_bytes
+        grouped = tf.function(lambda texts: in_groups(model, function, texts), autograph=False)
+        self.traced = grouped.get_concrete_function(tf.TensorSpec([None], tf.string))
+
+    def batch(self, texts: Iterable[str]) -> np.ndarray:
+        raw = [text[: self.max_bytes].encode(errors="replace") for text in texts]
+        return self.traced(tf.constant(raw, tf.string)).numpy()
+
+    def __call__(self, texts: Iterable[str]) -> np.ndarray:
+        return np.concatenate([*map(self.batch, chunked(texts, BATCH_SIZE))] or [self.batch([])])

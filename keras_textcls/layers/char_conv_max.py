@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.layers.char_one_hot import CharOneHot
-from keras_textcls.layers.conv_max import ConvMax
+from keras_textcls.layers.conv_max import ConvMax, best_windows
 from keras_textcls.layers.masking import Tensor
 
 LARGEST_ONE_HOT = 256
@@ -61,12 +61,11 @@ def _looked_up_maximum(ids: Tensor, table: Tensor, training: bool) -> Tensor:
     width, characters, filters = table.shape
     windows = [ids[:, offset : offset - width + 1 or None] for offset in range(width)]
     rows = ops.unstack(ops.stop_gradient(table) if training else table)
-    parts = [ops.take(row, window, axis=0) for row, window in zip(rows, windows, strict=True)]
+    parts = [cpu_kernels.take(row, window) for row, window in zip(rows, windows, strict=True)]
     responses = sum(parts[1:], parts[0])
     if not training:
         return ops.max(responses, 1)
     # Only each filter's best window has a gradient: find it, then add up just its weights.
-    best = ops.argmax(responses, 1)
-    winners = ops.stack([ops.take_along_axis(window, best, 1) for window in windows], 1)
-    cells = (ops.arange(width)[:, None] * characters + winners) * filters + ops.arange(filters)
-    return ops.sum(ops.take(ops.reshape(table, (-1,)), cells), 1)
+    winners = best_windows(ids, responses, width)
+    cells = (ops.arange(width) * characters + winners) * filters + ops.arange(filters)[:, None]
+    return ops.sum(cpu_kernels.take(ops.reshape(table, (-1,)), cells), 2)

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from keras_textcls.layers import cpu_kernels
 from keras_textcls.layers.masking import Tensor
 
 
@@ -57,3 +58,11 @@ class ConvMax(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"filters": self.filters, "widths": self.widths}
+
+
+def best_windows(inputs: Tensor, responses: Tensor, width: int) -> Tensor:
+    """What each filter read where it responded most: `(batch, filters, width, ...)` of `inputs`."""
+    batch, length = ops.shape(inputs)[:2]
+    starts = cpu_kernels.best_positions(responses) + length * ops.arange(batch, dtype="int32")[:, None]
+    positions = ops.reshape(inputs, (-1, *inputs.shape[2:]))
+    return cpu_kernels.take(positions, starts[:, :, None] + ops.arange(width))

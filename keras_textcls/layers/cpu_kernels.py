@@ -5,6 +5,7 @@ only where `enabled()` says so. TensorFlow is imported late: other backends need
 """
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,6 +38,24 @@ def enabled() -> bool:
     return all(device.device_type == "CPU" for device in tf.config.get_visible_devices())
 
 
+def take(table: Tensor, ids: Tensor) -> Tensor:
+    """Rows of a table. `ops.take` also handles negative ids, and copies a variable to read it."""
+    if keras.backend.backend() != "tensorflow":
+        return keras.ops.take(table, ids, axis=0)
+    import tensorflow as tf
+
+    return tf.gather(table.value if isinstance(table, keras.Variable) else table, ids)
+
+
+def best_positions(responses: Tensor) -> Tensor:
+    """The argmax over axis 1. `ops.argmax` first makes three passes to order -0.0 before 0.0."""
+    if keras.backend.backend() != "tensorflow":
+        return keras.ops.argmax(responses, 1)
+    import tensorflow as tf
+
+    return tf.argmax(responses, 1, tf.int32)
+
+
 def same_conv(features: Tensor, kernel: Tensor) -> Tensor:
     """A length-preserving convolution whose gradients are two plain matrix products.
 
@@ -44,7 +63,14 @@ def same_conv(features: Tensor, kernel: Tensor) -> Tensor:
     """
     import tensorflow as tf
 
-    width, inputs, filters = kernel.shape
+    return _traced_conv(*kernel.shape, features.dtype)(features, tf.convert_to_tensor(kernel))
+
+
+@functools.cache
+def _traced_conv(width: int, inputs: int, filters: int, dtype: Any) -> Any:
+    """TensorFlow keeps any graph with a custom gradient for ever, so this one holds no model."""
+    import tensorflow as tf
+
     before = (width - 1) // 2
 
     @tf.custom_gradient
@@ -62,7 +88,9 @@ def same_conv(features: Tensor, kernel: Tensor) -> Tensor:
 
         return tf.nn.conv1d(x, w, 1, "SAME"), gradients
 
-    return convolve(features, tf.convert_to_tensor(kernel))
+    shapes = [(None, None, inputs), (width, inputs, filters)]
+    traced = tf.function(lambda x, w: convolve(x, w), autograph=False)
+    return traced.get_concrete_function(*(tf.TensorSpec(shape, dtype) for shape in shapes))
 
 
 def last_lstm_state(features: Tensor, lengths: Tensor, cell: Any, backwards: bool) -> Tensor:

@@ -5,7 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_textcls.layers.conv_max import ConvMax
+from keras_textcls.layers import cpu_kernels
+from keras_textcls.layers.conv_max import ConvMax, best_windows
 from keras_textcls.layers.masking import Tensor, zero_padding
 
 
@@ -26,7 +27,17 @@ class WordConvMax(ConvMax):
     def build(self, input_shape: Any) -> None:
         self._add_filters(input_shape[-1])
 
-    def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+    def call(self, inputs: Tensor, mask: Tensor | None = None, training: bool = False) -> Tensor:
         widest = max(self.widths)
         padded = ops.pad(zero_padding(inputs, mask), [(0, 0), (widest - 1, widest), (0, 0)])
+        if training and cpu_kernels.enabled():
+            return self._activate([_best_response(padded, kernel) for kernel in self.kernels])
         return self._activate(self._convolved_maxima(padded))
+
+
+def _best_response(padded: Tensor, kernel: Tensor) -> Tensor:
+    """Only each filter's best window has a gradient: find it, then work out just that one."""
+    fixed = [ops.stop_gradient(ops.convert_to_tensor(each)) for each in (padded, kernel)]
+    responses = ops.conv(*fixed, data_format="channels_last")
+    products = best_windows(padded, responses, kernel.shape[0]) * ops.transpose(kernel, (2, 0, 1))
+    return ops.sum(products, (2, 3))

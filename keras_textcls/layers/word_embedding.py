@@ -8,6 +8,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from keras_textcls.layers import cpu_kernels
 from keras_textcls.layers.masking import Tensor
 
 PADDING_ID = 0
@@ -90,9 +91,9 @@ class WordEmbedding(keras.layers.Layer):
         parts = []
         for name, table in self.tables.items():
             rows = ops.where(ids < table.shape[0], ids, UNKNOWN_ID)
-            part = ops.take(table, rows, axis=0)
+            part = cpu_kernels.take(table, rows)
             if self.bits == 8:
-                part = ops.cast(part, "float32") * ops.take(self.steps[name], rows, axis=0)
+                part = ops.cast(part, "float32") * cpu_kernels.take(self.steps[name], rows)
             parts.append(part)
         vectors = ops.concatenate(parts, -1)
         if hasattr(_local, "change"):

@@ -65,8 +65,10 @@ class LinearBranch(keras.layers.Layer):
     def margins(self, ngrams: Ngrams, num_texts: Any) -> tf.Tensor:
         """`(num_texts, num_classes)` scores, positive where a class is likely."""
         distinct, columns = tf.unique(ngrams.keys, tf.int64)
-        slots = tf.minimum(tf.searchsorted(self.keys.value, distinct), self.capacity - 1)
-        known = tf.gather(self.keys.value, slots) == distinct
+        # As a tensor: once a variable is gathered from, every plain read of it is a copy.
+        keys = tf.convert_to_tensor(self.keys.value)
+        slots = tf.minimum(tf.searchsorted(keys, distinct), self.capacity - 1)
+        known = tf.gather(keys, slots) == distinct
         strengths = tf.cast(tf.gather(self.strengths.value, slots), tf.float32)
         strengths = tf.where(known, strengths, self.unknown_strength.value)
         weights = tf.cast(tf.gather(self.table.value, slots), tf.float32)

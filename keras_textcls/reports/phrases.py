@@ -27,6 +27,9 @@ class Phrases:
 
     table: pd.DataFrame
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"phrases": self.table.to_dict("records")}
+
     def groups(self) -> list[tuple[Any, int, list[str]]]:
         grouped = self.table.groupby(["label", "scale"], sort=False)["phrase"]
         return [(label, scale, list(phrases)) for (label, scale), phrases in grouped]

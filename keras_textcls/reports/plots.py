@@ -83,8 +83,8 @@ def explanation(result: "Explanation") -> Picture:
     return figure
 
 
-def sweep(trials: "pd.DataFrame", names: list[str]) -> Picture:
-    """Validation accuracy against each setting: every trial, and a line through the best."""
+def sweep(trials: "pd.DataFrame", names: list[str], measure: str) -> Picture:
+    """The validation score against each setting: every trial, and a line through the best."""
     figure = Picture((3.6 * max(len(names), 1), 3.2), layout="constrained")
     panels = figure.subplots(1, max(len(names), 1), sharey=True, squeeze=False)[0]
     for name, axes in zip(names, panels, strict=False):
@@ -95,7 +95,7 @@ def sweep(trials: "pd.DataFrame", names: list[str]) -> Picture:
         axes.set_xticks(best.index)
         axes.set_xlabel(name.replace("_", " ").capitalize(), parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("Validation accuracy")
+    panels[0].set_ylabel(f"Validation {measure}")
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 

@@ -1,5 +1,6 @@
 """Reading an export back as a server would, before anyone else can see it."""
 
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,9 @@ def check_answers(folder: Path, model: TextModel, tolerance: float) -> None:
     expected = model(tf.constant(texts), training=False).numpy()
     ranked = -np.sort(-expected)
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        signatures = tf.compat.v1.saved_model.load(session, ["serve"], str(folder)).signature_def
+        # Without the wrapper that logs a deprecation: this is the loader that a server is like.
+        load = inspect.unwrap(tf.compat.v1.saved_model.load)
+        signatures = load(session, ["serve"], str(folder)).signature_def
         for name, output, inputs, wanted in [
             ("serving_default", "probabilities", texts, expected),
             ("top_k", "probabilities", texts, ranked),

@@ -4,10 +4,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from keras_textcls.fitting.scoring import in_groups
 from keras_textcls.models.text_model import TextModel
 
 TOP_K = 5
-GROUP_SIZE = 32
 TEXT_FEATURE = "text"
 
 
@@ -18,7 +18,7 @@ def servable(model: TextModel) -> tuple[tf.Module, dict[str, Any]]:
 
     @tf.function(input_signature=[text_spec], autograph=False)
     def probabilities_of(text: tf.Tensor) -> tf.Tensor:
-        return _in_groups_of_like_length(model, text)
+        return tf.ensure_shape(in_groups(model, model, text), [None, model.num_classes])
 
     def serving_default(text: tf.Tensor) -> dict[str, tf.Tensor]:
         probabilities = probabilities_of(text)
@@ -53,22 +53,3 @@ def servable(model: TextModel) -> tuple[tf.Module, dict[str, Any]]:
     module.tables = list(model.encoder.tables)
     module.serve = signatures["serving_default"]  # the name that Keras's own exports use
     return module, signatures
-
-
-def _in_groups_of_like_length(model: TextModel, texts: tf.Tensor) -> tf.Tensor:
-    """A server's batch mixes lengths. Sorted groups spare the padding, and run side by side."""
-    count = tf.shape(texts)[0]
-    texts = tf.strings.substr(texts, 0, model.encoder.max_bytes)
-    texts = tf.concat([texts, tf.fill([tf.maximum(1 - count, 0)], "")], 0)  # for an empty batch
-    order = tf.argsort(tf.strings.length(texts))
-    groups = (tf.size(texts) + GROUP_SIZE - 1) // GROUP_SIZE
-
-    def run(group: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        rows = order[group * GROUP_SIZE : (group + 1) * GROUP_SIZE]
-        return group + 1, results.write(group, model(tf.gather(texts, rows), training=False))
-
-    shape = [None, model.num_classes]
-    results = tf.TensorArray(tf.float32, groups, element_shape=shape, infer_shape=False)
-    _, results = tf.while_loop(lambda group, _: group < groups, run, [0, results])
-    probabilities = tf.gather(results.concat(), tf.math.invert_permutation(order))
-    return tf.ensure_shape(probabilities[:count], shape)

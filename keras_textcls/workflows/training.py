@@ -13,14 +13,14 @@ from typing import Any
 import keras
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.data import check_writable
+from keras_textcls.data import check_model_path, check_writable
 from keras_textcls.fitting import feeding
 from keras_textcls.fitting.assembly import Architecture, Vectors
 from keras_textcls.fitting.calibration import check_precision
 from keras_textcls.fitting.checkpoint import Checkpoint
 from keras_textcls.fitting.corpus import ClassWeight, Corpus
 from keras_textcls.fitting.optimizers import Schedule, early_stopping
-from keras_textcls.fitting.strategies import Strategy, in_scope, resolve_strategy
+from keras_textcls.fitting.strategies import Strategy, in_scope, is_chief, resolve_strategy
 from keras_textcls.models.copying import outside_strategy, plain_copy
 from keras_textcls.models.recipe import Recipe, choose_recipe
 from keras_textcls.text.vectors import Coverage
@@ -47,6 +47,7 @@ def train(
     precision: float | None = None,
     seed: int = 0,
     strategy: Strategy = "auto",
+    output: str | os.PathLike[str] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     callbacks: Sequence[keras.callbacks.Callback] = (),
     verbose: bool = True,
@@ -65,8 +66,9 @@ def train(
         class_weight: `"balanced"`, or a dict from labels to weights.
         precision: Make the model abstain below the confidence that reaches this precision.
         strategy: `"auto"`, `"single"`, `"mirrored"`, `"multi-worker"` or a `tf.distribute` one.
+        output: A `.keras` file to save the model to. Of several workers, only the chief writes.
         checkpoint: A file to keep the state in after each epoch, and to go on from. It is
-            deleted when training ends.
+            deleted once the model is saved or returned.
         **settings: Fields of `Recipe`, such as `epochs`, and the options of `read_examples`.
 
     Returns:
@@ -83,6 +85,8 @@ def train(
     if isinstance(validation, numbers.Real):
         settings["validation_split"], validation = validation, None
     chosen = choose_recipe(recipe, architecture, settings)
+    if output is not None:
+        check_model_path(output)
     if checkpoint is not None:
         check_writable(checkpoint)
     devices = resolve_strategy(strategy)  # first: workers connect before TensorFlow runs anything
@@ -93,16 +97,7 @@ def train(
             corpus, architecture=architecture, recipe=chosen, vectors=vectors, seed=seed
         )
     rows = Rows.of(model, corpus, own, class_weight)
-    identity = {
-        "training data": rows.everything.fingerprint(),
-        "validation data": own and own.fingerprint(),
-        "architecture": model.network.name,
-        "seed": seed,
-        "precision": precision,
-        **dataclasses.asdict(model.recipe),
-        "word vectors' data": _digest_of_vectors(model) if vectors else None,
-        "number of parameters": model.count_params(),
-    }
+    identity = identity_of(model, rows) | {"precision": precision}
     keeper = Checkpoint(Path(checkpoint) if checkpoint else None, identity, devices)
     with contextlib.closing(Progress(verbose)) as progress:
         progress.say(_opening_line(model, rows))
@@ -111,6 +106,9 @@ def train(
         if keeper.state["stage"] == 0:
             fit_first_round(model, rows, keeper, [*callbacks, progress])
         finished = finish(model, rows, precision, keeper, progress, callbacks)
+        if output is not None and is_chief(devices):
+            finished.save(output)
+            progress.say(f"Saved {output} ({Path(output).stat().st_size / 1e6:.1f} MB).")
     keeper.discard()
     return finished
 
@@ -133,6 +131,24 @@ class Rows:
             validation.target_table(model.class_names)  # an unknown label stops us now, not later
         everything = corpus.weighted(class_weight, model.class_names)
         return cls(everything.take(training.rows), validation, everything)
+
+
+def identity_of(model: TextClassifier, rows: Rows) -> dict[str, Any]:
+    """What a training depends on, taken from the untrained model. Its vectors are among that."""
+    frozen = hashlib.sha256()
+    if "vector_coverage" in model.metadata:
+        frozen.update(ascii([model.encoder.vocabulary, model.metadata["vector_coverage"]]).encode())
+        for weight in model.network.non_trainable_weights:
+            frozen.update(weight.numpy().tobytes())
+    return {
+        "training data": rows.everything.fingerprint(),
+        "architecture": model.network.name,
+        "seed": model.metadata["seed"],
+        **dataclasses.asdict(model.recipe),
+        "validation data": rows.validation and rows.validation.fingerprint(),
+        "word vectors' data": frozen.hexdigest(),
+        "number of parameters": model.count_params(),
+    }
 
 
 def fit_first_round(
@@ -199,11 +215,6 @@ def _with_keeper(callbacks: list[Any], keeper: Checkpoint) -> list[Any]:
 
 def _need_no_validation(callbacks: Sequence[Any]) -> list[Any]:
     return [each for each in callbacks if not str(getattr(each, "monitor", "")).startswith("val_")]
-
-
-def _digest_of_vectors(model: TextClassifier) -> str:
-    facts = (model.encoder.vocabulary, model.metadata.get("vector_coverage"))
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def _opening_line(model: TextClassifier, rows: Rows) -> str:

@@ -1,0 +1,118 @@
+"""Arguments and flags that several commands share."""
+
+import ast
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Data = Annotated[str, Argument(help="A file, a folder, a quoted glob, or a name such as sample.")]
+ModelFile = Annotated[Path, Argument(help="A .keras file from train or tune.")]
+Output = Annotated[Path, Option("--output", "-o", help="The .keras file to write.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+_NOT_SETTINGS = ("texts", "labels", "output", "checkpoint", "directory", "max_trials", "max_seconds")
+
+
+@dataclasses.dataclass
+class FlagGroup:
+    """A command's parameter of such a type becomes one flag for each field."""
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclasses.dataclass
+class TextFlags(FlagGroup):
+    text_column: Annotated[list[str] | None, Option(help="Repeat it to join several.")] = None
+    encoding: Annotated[str | None, Option(help="Unless UTF-8, UTF-16 or Windows-1252.")] = None
+    format: Annotated[str | None, Option(help="Such as csv or lines, if the name hides it.")] = None
+    header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
+    split: Annotated[str | None, Option(help="The part of a folder or name, such as test.")] = None
+
+
+@dataclasses.dataclass
+class LabelledFlags(TextFlags):
+    label_column: Annotated[str | None, Option(help="The column with the labels.")] = None
+    multi_label: Annotated[
+        bool | None, Option("--multi-label", help="A row has any number of labels.")
+    ] = None
+    label_separator: Annotated[str | None, Option(help="Between a row's labels: | or so.")] = None
+
+
+@dataclasses.dataclass
+class WeightedFlags(LabelledFlags):
+    weight_column: Annotated[str | None, Option(help="A column of sample weights.")] = None
+
+
+@dataclasses.dataclass
+class TrainingFlags(FlagGroup):
+    architecture: Annotated[str, Option(help="dense_cnn or wide.")] = "dense_cnn"
+    recipe: Annotated[str, Option(help="auto or paper.")] = "auto"
+    vectors: Annotated[str | None, Option(help="A file of word vectors, glove or word2vec.")] = None
+    validation: Annotated[str | None, Option(help="A share such as 0.1, or a file.")] = None
+    epochs: Annotated[int | None, Option(help="At most this many.")] = None
+    batch_size: Annotated[int | None, Option(help="Over all devices.")] = None
+    learning_rate: Annotated[float | None, Option(help="At its peak.")] = None
+    window_size: Annotated[int | None, Option(help="Of the dense network's blocks.")] = None
+    depth: Annotated[int | None, Option(help="The dense network's number of blocks.")] = None
+    class_weight: Annotated[str | None, Option(help="balanced, or {'rare': 3}.")] = None
+    precision: Annotated[float | None, Option(help="Abstain so as to reach this.")] = None
+    mixed_precision: Annotated[
+        bool | None, Option("--mixed-precision", help="Compute in 16 bits, for a GPU.")
+    ] = None
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0
+    strategy: Annotated[str, Option(help="auto, single, mirrored or multi-worker.")] = "auto"
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Any other setting of the recipe."),
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        if self.class_weight is not None:
+            given["class_weight"] = _literal(self.class_weight)
+        if self.validation is not None and isinstance(_literal(self.validation), int | float):
+            given["validation"] = _literal(self.validation)
+        for setting in given.pop("settings", ()):
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise ValueError(f"--set takes NAME=VALUE, such as dropout=0.5, not {setting}.")
+            if name in _NOT_SETTINGS:
+                raise ValueError(f"{name} is no setting of the recipe; see the command's --help.")
+            given[name.replace("-", "_")] = value if name == "alphabet" else _literal(value)
+        return given
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Spell out the command's `FlagGroup` parameters for Typer, and gather them again."""
+    parameters, groups = [], {}
+    for each in inspect.signature(command).parameters.values():
+        if isinstance(each.annotation, type) and issubclass(each.annotation, FlagGroup):
+            groups[each.name] = each.annotation
+            parameters += inspect.signature(each.annotation).parameters.values()
+        else:
+            parameters.append(each)
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(*(values.pop(field.name) for field in dataclasses.fields(group)))
+        command(**values)
+
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in keywords}
+    return run
+
+
+def _literal(text: str) -> Any:
+    """A number, truth value, list or dict as Python spells it; otherwise the text itself."""
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError):
+        return text

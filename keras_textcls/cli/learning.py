@@ -1,0 +1,78 @@
+"""The commands that go from data to a model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import keras_textcls as ktc
+from keras_textcls.cli.flags import AsJson, Data, Output, TrainingFlags, WeightedFlags
+from keras_textcls.cli.terminal import say, show, start_tensorflow
+from keras_textcls.data import (
+    atomic_path,
+    check_model_path,
+    check_writable,
+    inspect_examples,
+    open_examples,
+)
+
+
+def inspect(data: Data, *, as_json: AsJson = False, reading: WeightedFlags) -> None:
+    """Show how a file is read: columns, rows, classes and doubts."""
+    show(inspect_examples(data, **reading.given()), as_json)
+
+
+def train(
+    data: Data,
+    output: Output,
+    *,
+    training: TrainingFlags,
+    checkpoint: Annotated[
+        Path | None, Option(help="The file to go on from. By default OUTPUT.checkpoint.")
+    ] = None,
+    reading: WeightedFlags,
+) -> None:
+    """Train a classifier. After an interruption, the same command goes on."""
+    arguments = _prepare(data, output, training, reading)
+    ktc.train(data, output=output, checkpoint=checkpoint or f"{output}.checkpoint", **arguments)
+
+
+def tune(
+    data: Data,
+    output: Output,
+    *,
+    max_trials: Annotated[int | None, Option(help="8, unless --max-seconds is given.")] = None,
+    max_seconds: Annotated[float | None, Option(help="Start no trial after this long.")] = None,
+    directory: Annotated[
+        Path | None, Option(help="Where trials are kept. By default OUTPUT.sweeps.")
+    ] = None,
+    plot: Annotated[Path | None, Option(help="A PNG file for the scores by setting.")] = None,
+    training: TrainingFlags,
+    reading: WeightedFlags,
+) -> None:
+    """Search for better settings with KerasTuner; those that you give stay fixed."""
+    if plot:
+        check_writable(plot)
+    arguments = _prepare(data, output, training, reading)
+    budget = {"max_trials": max_trials, "max_seconds": max_seconds}
+    search = ktc.tune(data, directory=directory or f"{output}.sweeps", **budget, **arguments)
+    if search.best_model is None:
+        return
+    formats = {"score": "{:.2%}".format, "seconds": "{:.0f}".format}
+    print(search.trials.to_string(index=False, formatters=formats))
+    search.best_model.save(output)
+    say(f"Saved {output}.")
+    if plot:
+        with atomic_path(plot) as partial:
+            search.plot().savefig(partial, dpi=110)
+
+
+def _prepare(
+    data: str, output: Path, training: TrainingFlags, reading: WeightedFlags
+) -> dict[str, Any]:
+    """Find the mistakes that need no TensorFlow, then start it."""
+    check_model_path(output)
+    arguments = training.given() | reading.given()
+    open_examples(data, **reading.given())
+    start_tensorflow()
+    return arguments

@@ -1,0 +1,61 @@
+"""Results go to standard output, progress to standard error, and TensorFlow's chatter nowhere."""
+
+import importlib
+import io
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from keras_textcls.reports.display import printable
+
+if TYPE_CHECKING:
+    from keras_textcls.classifier import TextClassifier
+
+DEBUG_VARIABLE = "KERAS_TEXTCLS_DEBUG"
+
+
+def say(line: str) -> None:
+    print(printable(" ".join(line.splitlines())), file=sys.stderr)
+
+
+def show(result: Any, as_json: bool = False) -> None:
+    """Print something that Rich can draw and that has a `to_dict`."""
+    from rich.console import Console
+
+    if as_json:
+        print(json.dumps(result.to_dict()))
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    Console(highlight=False, width=None if sys.stdout.isatty() else 120).print(result)
+
+
+def start_tensorflow() -> None:
+    """Import TensorFlow in silence. Its first lines come before it reads its own log level."""
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if os.environ.get(DEBUG_VARIABLE) or "tensorflow" in sys.modules:
+        return
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        importlib.import_module("tensorflow").config.list_physical_devices()
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def open_model(path: Path) -> "TextClassifier":
+    if not path.exists():
+        raise FileNotFoundError(f"There is no model at {path}.")
+    start_tensorflow()
+    from keras_textcls.workflows.loading import load_model
+
+    return load_model(path)

@@ -1,0 +1,122 @@
+import csv
+import io
+import json
+import shlex
+
+import pytest
+
+import keras_textcls as ktc
+from keras_textcls.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        code = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_help_and_inspect_need_no_tensorflow(run_python):
+    code = (
+        "import sys; from keras_textcls.cli import main\n"
+        "main(['--help']); main(['train', '--help']); main(['inspect', 'sample'])\n"
+        "assert not {'tensorflow', 'keras', 'pandas'} & set(sys.modules)"
+    )
+    assert "--text-column" in run_python("-c", code)
+
+
+def test_a_new_process_prints_results_and_no_chatter(start_python, dense_file):
+    arguments = ["-m", "keras_textcls", "predict", dense_file, "-", "--json"]
+    process = start_python(*arguments, TF_CPP_MIN_LOG_LEVEL=None)
+    output, errors = process.communicate("Where is my parcel?\n\nI was charged twice 東京\n")
+    results = [json.loads(line) for line in output.splitlines()]
+    assert [result["label"] for result in results[::2]] == ["shipping", "billing"]
+    assert len(results) == 3 and all(0 < result["confidence"] <= 1 for result in results)
+    assert errors == ""
+
+
+def test_inspect(run):
+    found = json.loads(run("inspect", "sample", "--json"))
+    assert (found["rows"], found["classes"]["billing"]) == (500, 100)
+
+
+def test_train_passes_its_flags_on(run, tmp_path):
+    flags = "--epochs 1 --depth 2 --window-size 2 --validation 0.2 --seed 3 --class-weight balanced"
+    settings = "--set attention=false --set head=max --set adversarial=0"
+    assert run("train", "sample", "-o", "new/m.keras", *flags.split(), *settings.split()) == ""
+    model = ktc.load_model(tmp_path / "new" / "m.keras")
+    assert (model.recipe.window_size, model.recipe.attention, model.recipe.head) == (
+        2,
+        False,
+        "max",
+    )
+    assert (model.metadata["seed"], model.metadata["validation"]["rows"]) == (3, 100)
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["m.keras"]
+
+
+def test_evaluate(run, dense_file, tmp_path):
+    scores = json.loads(run("evaluate", dense_file, "sample", "--json", "--report", "r.html"))
+    assert scores["rows"] == 500 and min(scores["accuracy"], scores["macro_f1"]) > 0.9
+    assert "Classifier report" in (tmp_path / "r.html").read_text()
+    assert "true \\ predicted" in run("evaluate", dense_file, "sample")
+
+
+def test_predict_keeps_every_row_and_column_and_abstains(run, dense_file, tmp_path):
+    (tmp_path / "in.csv").write_text("id,text,label\n007,Where is my parcel,x\n8,,y\n9,=1+1,z\n")
+    output = run("predict", dense_file, "in.csv", "--keep-columns", "--threshold", 0.9)
+    rows = [row[:4] for row in csv.reader(io.StringIO(output))]
+    assert rows == [
+        ["id", "text", "input_label", "label"],
+        ["007", "Where is my parcel", "x", "shipping"],
+        ["8", "", "y", ""],
+        ["9", "'=1+1", "z", ""],
+    ]
+
+
+def test_explain_and_phrases(run, dense_file):
+    assert "[bold]parcel" in run("explain", dense_file, "my [bold]parcel")
+    assert json.loads(run("explain", dense_file, "my parcel", "--json"))["label"] == "shipping"
+    assert len(json.loads(run("phrases", dense_file, "sample", "--top", 1, "--json"))["phrases"])
+
+
+def test_export_prints_commands_that_survive_a_shell(run, dense_file, tmp_path):
+    _, serve, call = map(shlex.split, run("export", dense_file, "my $x; y/tick ets").splitlines())
+    assert (tmp_path / "my $x; y" / "tick ets" / "1" / "saved_model.pb").exists()
+    assert (
+        f"type=bind,source={tmp_path}/my $x; y/tick ets,target=/models/tick_ets,readonly" in serve
+    )
+    assert call[-1].endswith("/v1/models/tick_ets:predict")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train absent.csv -o m.keras", "absent.csv"),
+        ("train sample", "--output"),
+        ("train sample -o m.h5", "must end in .keras"),
+        ("train sample -o one.csv/m.keras", "Cannot write"),
+        ("train sample -o m.keras --text-column body", 'no column "body"'),
+        ("train sample -o m.keras --architecture bert", "no architecture 'bert'"),
+        ("train sample -o m.keras --epochs many", "--epochs"),
+        ("train sample -o m.keras --set depth", "NAME=VALUE"),
+        ("train sample -o m.keras --set output=x", "no setting"),
+        ("train sample -o m.keras --vectors absent.txt", "no file of word vectors"),
+        ("train sample -o m.keras --validation one.csv", "was not seen in training"),
+        ("train one.csv -o m.keras", "only one class"),
+        ("tune sample -o m.keras --max-trials 0", "budget"),
+        ("evaluate absent.keras sample", "no model at"),
+        ("explain one.csv text", "not a whole .keras file"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, message, capsys, run, tmp_path):
+    (tmp_path / "one.csv").write_text("text,label\nhello there,a\ngood day,a\n")
+    assert main(command.split())
+    printed = capsys.readouterr()
+    assert message in printed.err and printed.err.count("\n") == 1 and not printed.out
+    assert [path.name for path in tmp_path.iterdir()] == ["one.csv"]

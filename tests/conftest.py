@@ -1,0 +1,102 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import keras_textcls as ktc
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return ktc.read_examples("sample")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Texts that any model can tell apart."""
+    things = ["film", "book", "song", "meal", "game", "play", "show", "trip"]
+    texts = [f"{word} {thing}" for thing in things for word in ("good", "great", "bad", "awful")]
+    return texts, ["pos", "pos", "neg", "neg"] * len(things)
+
+
+@pytest.fixture(scope="session")
+def dense_model(sample):
+    """Shared between tests: do not change it."""
+    return ktc.train(*sample, epochs=6, verbose=False)
+
+
+@pytest.fixture(scope="session")
+def wide_model(sample):
+    """Shared between tests: do not change it."""
+    return ktc.train(*sample, architecture="wide", epochs=2, adversarial=0, verbose=False)
+
+
+@pytest.fixture(scope="session")
+def dense_file(dense_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "dense.keras"
+    dense_model.save(path)
+    return path
+
+
+@pytest.fixture
+def start_python():
+    """Starts Python in a new process, which ends with the test at the latest."""
+    started = []
+
+    def start(*arguments, cwd=None, **variables):
+        environment = os.environ | {"PYTHONPATH": str(ROOT)} | variables
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            env={name: value for name, value in environment.items() if value is not None},
+            cwd=cwd,
+            encoding="utf-8",
+            **pipes,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def run_python(start_python):
+    """Runs Python to a successful end, and returns its standard output."""
+
+    def run(*arguments, **options):
+        process = start_python(*arguments, **options)
+        output, errors = process.communicate(timeout=400)
+        assert process.returncode == 0, errors[-3000:]
+        return output
+
+    return run
+
+
+@pytest.fixture
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            return server.getsockname()[1]
+
+    return find
+
+
+@pytest.fixture
+def cluster(free_port):
+    """Makes a `TF_CONFIG` for each of two workers on loopback."""
+
+    def make():
+        workers = {"worker": [f"127.0.0.1:{free_port()}" for _ in range(2)]}
+        tasks = [{"type": "worker", "index": index} for index in range(2)]
+        return [json.dumps({"cluster": workers, "task": task}) for task in tasks]
+
+    return make

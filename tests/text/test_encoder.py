@@ -1,0 +1,88 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from keras_textcls import TextEncoder
+from keras_textcls.text import survey
+from keras_textcls.text.ngrams import count_ngrams
+from keras_textcls.text.tokenizing import TOKENIZERS, locate_words
+
+seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+ENCODER = TextEncoder(["a", "b", "東"], "ab 東", max_words=6, max_characters=20)
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "text", "words"),
+    [
+        ("unicode", "ÉCOLE Straße ﬁn Ｗide", "école strasse fin wide"),
+        ("unicode", "e\u0301cole\u00a0don't!🙂", "école don ' t ! 🙂"),
+        ("unicode", "很好吃, ok です", "很 好 吃 , ok で す"),
+        ("unicode", "हिन्दी भाषा", "हिन्दी भाषा"),
+        ("unicode", "ดีมาก", "ดี ม า ก"),
+        ("punctuation", "Good, GOOD film.", "good , good film ."),
+        ("spaces", "Good,  GOOD\nfilm.", "good, good film."),
+    ],
+)
+def test_words(tokenizer, text, words):
+    found = TextEncoder(tokenizer=tokenizer).tokenize([text]).to_list()[0]
+    assert [word.decode() for word in found] == words.split()
+
+
+def test_ids():
+    ids = ENCODER(["B x東", ""])
+    assert ids["word_ids"].numpy().tolist() == [[3, 1, 4], [0, 0, 0]]
+    assert ids["char_ids"].numpy().tolist() == [[2, 3, 5, 4], [0, 0, 0, 0]]
+
+
+def test_a_huge_text_is_cut_before_anything_else():
+    (normalized,) = ENCODER.normalize([b"a " * 5_000_000]).numpy()
+    assert len(normalized) == ENCODER.max_bytes
+
+
+@seeded
+@given(st.lists(st.text(max_size=30).map(str.encode) | st.binary(max_size=30), min_size=1))
+def test_any_bytes_give_ids_in_range_whatever_the_batch(texts):
+    together, alone = ENCODER(texts), ENCODER(texts[:1])
+    for name, highest, longest in [("word_ids", 4, 6), ("char_ids", 5, 20)]:
+        ids = together[name].numpy()
+        assert len(ids) == len(texts) and 1 <= ids.shape[1] <= longest
+        assert ids.min() >= 0 and ids.max() <= highest
+        assert np.trim_zeros(ids[0], "b").tolist() == np.trim_zeros(alone[name][0], "b").tolist()
+
+
+@seeded
+@given(st.text(max_size=30), st.sampled_from(TOKENIZERS))
+def test_a_config_survives_json_with_any_vocabulary(text, tokenizer):
+    words = TextEncoder(tokenizer=tokenizer).tokenize([text]).flat_values.numpy()
+    encoder = TextEncoder(sorted({word.decode() for word in words}), text, tokenizer)
+    copy = TextEncoder.from_config(json.loads(json.dumps(encoder.get_config())))
+    assert (copy.vocabulary, copy.alphabet) == (encoder.vocabulary, encoder.alphabet)
+    assert 1 not in copy([text])["word_ids"].numpy()
+
+
+@seeded
+@given(st.text(max_size=30), st.sampled_from(TOKENIZERS))
+def test_located_words_are_in_order_and_hold_all_but_the_spaces(text, tokenizer):
+    spans = locate_words(text, tokenizer)
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges)
+    found = "".join(text[start:end] for start, end in spans)
+    assert "".join(found.split()) == "".join(text.split())
+
+
+def test_ngrams_are_counted_within_each_text():
+    rows, _, counts = map(np.asarray, count_ngrams(TextEncoder().tokenize(["ab ab", "", "ab"])))
+    # A word, its pairs with the text's two ends, and the pieces " ab", "ab " and " ab ".
+    assert sorted(counts[rows == 2]) == [1] * 6
+    assert sorted(counts[rows == 0]) == [1, 1, 1, 2, 2, 2, 2]
+
+
+def test_the_survey_stays_bounded_and_keeps_frequent_words(monkeypatch):
+    monkeypatch.setattr(survey, "MAX_TRACKED_WORDS", 50)
+    chunks = ([f"often w{chunk}x{row}".encode() for row in range(30)] for chunk in range(10))
+    found = survey.survey_texts(chunks, "unicode")
+    assert len(found.words) <= 50
+    assert (found.rows, found.words["often"]) == (300, 300)

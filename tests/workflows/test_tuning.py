@@ -1,0 +1,104 @@
+import gc
+import weakref
+
+import keras
+import keras_tuner
+import pytest
+import tensorflow as tf
+
+import keras_textcls as ktc
+from keras_textcls.workflows.sweep import Sweep
+
+QUICK = {"depth": 2, "filters": 4, "attention": False, "adversarial": 0, "epochs": 1}
+QUICK |= {"refit": False, "validation_split": 0.25}
+
+
+def space_of(hypermodel):
+    hp = keras_tuner.HyperParameters()
+    hypermodel.settings(hp)
+    return {each.name: list(each.values) for each in hp.space}
+
+
+def test_the_space_is_the_papers_less_what_is_fixed(tiny):
+    space = space_of(ktc.TextHyperModel(*tiny, recipe="paper"))
+    assert space == {"window_size": [2, 3, 5, 7], "depth": [4, 5, 6, 7]}
+    wide = space_of(ktc.TextHyperModel(*tiny, architecture="wide", lstm_units=0))
+    assert set(wide) == {"widths", "char_filters", "word_filters", "hidden_units"}
+    own = ktc.TextHyperModel(*tiny, depth=2, space=lambda hp: {"depth": 9, "l1": hp.Fixed("l1", 1)})
+    recipe = own.build(keras_tuner.HyperParameters()).recipe
+    assert (recipe.depth, recipe.l1) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("tuner", "budget"),
+    [
+        (keras_tuner.GridSearch, {"max_trials": 2}),
+        (keras_tuner.RandomSearch, {"max_trials": 1, "metrics": ["accuracy"]}),
+        (keras_tuner.BayesianOptimization, {"max_trials": 2, "num_initial_points": 1}),
+        (keras_tuner.Hyperband, {"max_epochs": 2, "factor": 2}),
+    ],
+)
+def test_stock_tuners(tuner, budget, tiny, tmp_path):
+    hypermodel = ktc.TextHyperModel(*tiny, **QUICK)
+    search = tuner(hypermodel, objective="val_accuracy", directory=tmp_path, seed=1, **budget)
+    search.search(*tiny, verbose=0)
+    assert {trial.status for trial in search.oracle.trials.values()} == {"COMPLETED"}
+    assert search.get_best_models()[0].classify(["good", "bad"]) == ["pos", "neg"]
+
+
+def test_a_sweep_resumes_but_never_on_other_data(tiny, tmp_path, monkeypatch):
+    (tmp_path / "mine.txt").write_text("keep")
+    started, models, build = [], [], Sweep.build
+
+    def interrupted_once(self, trial):
+        started.append(trial.trial_id)
+        if len(started) == 2:
+            raise KeyboardInterrupt
+        model = build(self, trial)
+        models.append(weakref.ref(model.network.get_layer("block_2").kernel.value))
+        return model
+
+    monkeypatch.setattr(Sweep, "build", interrupted_once)
+    arguments = {"directory": tmp_path, "verbose": False, **QUICK}
+    with pytest.raises(KeyboardInterrupt):
+        ktc.tune(*tiny, max_trials=9, **arguments)
+    search = ktc.tune(*tiny, max_trials=9, **arguments)
+    assert started[:-1] == ["0", "1", "1", "2", "3"]  # and then the winner, once more
+    trials = search.trials.set_index("trial")
+    assert sorted(trials["window_size"]) == [2, 3, 5, 7]
+    assert trials.loc[1, "window_size"] == ktc.Recipe().window_size
+    assert search.best_model.metadata["validation"]["accuracy"] == trials["score"].max()
+    assert search.best_model.recipe.window_size == search.best_settings["window_size"]
+    assert search.plot().axes[0].get_xlabel() == "Window size"
+    gc.collect()
+    assert sum(model() is not None for model in models) <= 1  # trials leave nothing in memory
+
+    other = ktc.tune(tiny[0], [label.upper() for label in tiny[1]], max_seconds=1e-3, **arguments)
+    assert len(other.trials) == 1
+    assert other.best_model.classify(["good"]) == ["POS"]
+    assert len(list(tmp_path.glob("sweep-*"))) == 2
+    assert (tmp_path / "mine.txt").read_text() == "keep"
+
+
+def test_trials_run_under_a_mirrored_strategy(tiny):
+    mirrored = tf.distribute.MirroredStrategy(["CPU:0"])
+    search = ktc.tune(*tiny, max_trials=1, strategy=mirrored, verbose=False, **QUICK)
+    assert isinstance(search.best_model, keras.Model)
+    assert search.best_model.classify(["good", "bad"]) == ["pos", "neg"]
+
+
+def test_trials_in_parallel_through_a_chief_and_workers(start_python, free_port, tmp_path):
+    oracle = {"KERASTUNER_ORACLE_IP": "127.0.0.1", "KERASTUNER_ORACLE_PORT": str(free_port())}
+    command = ["-m", "keras_textcls", "tune", "sample", "--max-trials", 3, "--directory", tmp_path]
+    command += [part for name, value in QUICK.items() for part in ("--set", f"{name}={value}")]
+    processes = {
+        name: start_python(
+            *command, "-o", tmp_path / f"{name}.keras", KERASTUNER_TUNER_ID=name, **oracle
+        )
+        for name in ("chief", "tuner0", "tuner1")
+    }
+    printed = {name: process.communicate(timeout=300) for name, process in processes.items()}
+    assert [process.returncode for process in processes.values()] == [0, 0, 0], printed
+    assert len(printed["chief"][0].splitlines()) == 1 + 3
+    assert (printed["tuner0"][1] + printed["tuner1"][1]).count("Trial ") == 3
+    assert [path.name for path in tmp_path.glob("*.keras")] == ["chief.keras"]
