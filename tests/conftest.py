@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -34,7 +35,7 @@ def dense_model(sample):
 @pytest.fixture(scope="session")
 def wide_model(sample):
     """Shared between tests: do not change it."""
-    return ktc.train(*sample, architecture="wide", epochs=2, adversarial=0, verbose=False)
+    return ktc.train(*sample, architecture="wide", epochs=2, verbose=False)
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +57,8 @@ def start_python():
             [sys.executable, *map(str, arguments)],
             env={name: value for name, value in environment.items() if value is not None},
             cwd=cwd,
+            # A test run in the background would hand down its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             encoding="utf-8",
             **pipes,
         )

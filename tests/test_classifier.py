@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 
-QUICK = {"depth": 1, "attention": False, "adversarial": 0}
+QUICK = {"depth": 1, "attention": False}
 AWKWARD = ["", " ", "refund", "parcel " * 100_000, "東京 🙂 \x00", "Where is my parcel?", "\ud800"]
 
 

@@ -25,7 +25,9 @@ def dense_cnn(recipe: Recipe, vocabulary_size: int, num_classes: int) -> keras.M
     weights = layers.Dense(recipe.depth, "softmax")(scores)
     features = layers.Flatten()(ops.sum(stacked * ops.expand_dims(weights, -1), 2))
     features = layers.Dense(recipe.hidden_units, "relu", **penalty)(features)
-    output = layers.Dense(num_classes, "softmax", **penalty)(layers.Dropout(recipe.dropout)(features))
+    output = layers.Dense(num_classes, "softmax", **penalty)(
+        layers.Dropout(recipe.dropout)(features)
+    )
     model = keras.Model({"word_ids": ids}, output)
     model.compile(keras.optimizers.SGD(0.01, 0.9), "sparse_categorical_crossentropy")
     return model

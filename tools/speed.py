@@ -27,9 +27,7 @@ def main(data: str, rows: int = 4096) -> None:
     peak = matrix_product_rate()
     lines = []
     for name, architecture in [("Wide", "wide"), ("Dense", "dense_cnn")]:
-        model = ktc.TextClassifier.from_examples(
-            corpus, architecture=architecture, recipe="paper"
-        )
+        model = ktc.TextClassifier.from_examples(corpus, architecture=architecture, recipe="paper")
         if architecture == "dense_cnn":  # as with the paper's frozen vectors
             model.network.get_layer("embedding").trainable = False
         sample = corpus.take(np.random.default_rng(0).permutation(corpus.rows)[:rows])

@@ -14,7 +14,15 @@ Data = Annotated[str, Argument(help="A file, a folder, a quoted glob, or a name 
 ModelFile = Annotated[Path, Argument(help="A .keras file from train or tune.")]
 Output = Annotated[Path, Option("--output", "-o", help="The .keras file to write.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-_NOT_SETTINGS = ("texts", "labels", "output", "checkpoint", "directory", "max_trials", "max_seconds")
+_NOT_SETTINGS = (
+    "texts",
+    "labels",
+    "output",
+    "checkpoint",
+    "directory",
+    "max_trials",
+    "max_seconds",
+)
 
 
 @dataclasses.dataclass

@@ -14,8 +14,7 @@ PAPER_LENGTHS = (50, 100, 300)
 LONG_TEXT_WORDS = 60
 """In longer texts the evidence is spread out, and a maximum over positions overfits."""
 
-WORDS_PER_TRAINING = 12_000_000
-"""About how many words the network reads in all its epochs: a few minutes on two cores."""
+FEWEST_STEPS = 300
 
 
 def complete(recipe: Recipe, survey: Survey, num_classes: int) -> Recipe:
@@ -27,15 +26,14 @@ def complete(recipe: Recipe, survey: Survey, num_classes: int) -> Recipe:
         max_words = _clip(quantile(survey.word_lengths, 0.99), 64, 400)
     batch_size = recipe.batch_size or _clip(2 ** round(math.log2(rows / 32)), 8, 64)
     words_per_epoch = rows * min(mean_words, recipe.max_words or max_words)
-    affordable = WORDS_PER_TRAINING / words_per_epoch
-    needed = max(12, 300 * batch_size / rows)
-    epochs = recipe.epochs or _clip(min(affordable, needed), 2, 40)
+    # Eight epochs suit a quarter of a million words; more text needs fewer, and less text more.
+    by_size = min(round(8 * (250_000 / words_per_epoch) ** 0.35), 12)
+    epochs = recipe.epochs or _clip(max(by_size, FEWEST_STEPS * batch_size / rows), 2, 50)
     picked: dict[str, Any] = {
         "max_words": max_words,
         "max_characters": _clip(quantile(survey.character_lengths, 0.99), 256, 1014),
         "head": "mean" if mean_words > LONG_TEXT_WORDS else "max_mean",
         "filters": 128 if num_classes > 32 else 64,
-        "adversarial": 0.15 if affordable > 2 * epochs else 0.0,
         "batch_size": batch_size,
         "epochs": epochs,
         "patience": max(3, epochs // 2),

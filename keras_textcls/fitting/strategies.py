@@ -68,8 +68,11 @@ def _cluster() -> dict[str, list[str]]:
 
 @functools.cache
 def _mirrored() -> tf.distribute.Strategy:
-    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
-    return tf.distribute.MirroredStrategy([device.name for device in devices])
+    if tf.config.list_logical_devices("GPU"):
+        return tf.distribute.MirroredStrategy()
+    # The default, collective ops, would clash with those of any other strategy in the process.
+    cpus = tf.config.list_logical_devices("CPU")
+    return tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
 
 
 @functools.cache

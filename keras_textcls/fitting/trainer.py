@@ -7,8 +7,6 @@ import tensorflow as tf
 
 from keras_textcls.fitting.optimizers import compile_arguments
 from keras_textcls.fitting.strategies import in_scope
-from keras_textcls.layers import WordEmbedding
-from keras_textcls.layers.word_embedding import intercepting
 from keras_textcls.models.text_model import TextModel
 
 _DENSE_TARGET_LOSSES = ("categorical", "binary", "kl", "squared", "mse", "hinge")
@@ -55,15 +53,9 @@ class Trainer(TextModel):
         if self.follows_recipe and not self.multi_label:  # here, so that val_loss is the plain one
             smoothing = self.recipe.label_smoothing
             smoothed = targets * (1 - smoothing) + smoothing / self.num_classes
-
-        def forward() -> tuple[tf.Tensor, tf.Tensor]:
+        with tf.GradientTape() as tape:
             scores = self.decision.probabilities(self.network_logits(features, training=True))
             loss = self.compute_loss(features, smoothed, scores, weights * features["real"], True)
-            return scores, loss
-
-        nudge = self._adversarial_nudge(features, forward)
-        with tf.GradientTape() as tape, intercepting(lambda x: x if nudge is None else x + nudge):
-            scores, loss = forward()
             scaled = self.optimizer.scale_loss(loss)
         variables = self.trainable_weights
         self.optimizer.apply_gradients(
@@ -76,32 +68,6 @@ class Trainer(TextModel):
         targets, scores = self._as_loss_wants(targets), self(features, training=False)
         loss = self.compute_loss(features, targets, scores, weights * features["real"], False)
         return self._logs(features, targets, weights, scores, loss)
-
-    def _adversarial_nudge(self, features: dict[str, tf.Tensor], forward: Any) -> tf.Tensor | None:
-        """The small change to each text's word vectors that raises the loss most.
-
-        This is Miyato, Dai and Goodfellow's (2017) method, with the change's length set to
-        `recipe.adversarial` times that of the text's typical word vector.
-        """
-        embeddings = [layer for layer in self.network.layers if isinstance(layer, WordEmbedding)]
-        if not self.recipe.adversarial or len(embeddings) != 1 or "word_ids" not in features:
-            return None
-        seen = []
-
-        def watch(vectors: tf.Tensor) -> tf.Tensor:
-            tape.watch(vectors)
-            seen.append(vectors)
-            return vectors
-
-        with tf.GradientTape(watch_accessed_variables=False) as tape, intercepting(watch):
-            loss = self.optimizer.scale_loss(forward()[1])
-        if len(seen) != 1:
-            return None
-        direction = tf.math.l2_normalize(tape.gradient(loss, seen[0]), [1, 2], epsilon=1e-30)
-        real = tf.cast(features["word_ids"] > 0, tf.float32)
-        squares = tf.reduce_sum(tf.reduce_sum(tf.square(seen[0]), 2) * real, 1)
-        typical = tf.sqrt(tf.math.divide_no_nan(squares, tf.reduce_sum(real, 1)))
-        return direction * self.recipe.adversarial * typical[:, None, None]
 
     def _as_loss_wants(self, targets: tf.Tensor) -> tf.Tensor:
         """One-hot rows for Keras's dense losses; class indices for sparse and unknown ones."""

@@ -63,6 +63,8 @@ class ConvMax(keras.layers.Layer):
 def best_windows(inputs: Tensor, responses: Tensor, width: int) -> Tensor:
     """What each filter read where it responded most: `(batch, filters, width, ...)` of `inputs`."""
     batch, length = ops.shape(inputs)[:2]
-    starts = cpu_kernels.best_positions(responses) + length * ops.arange(batch, dtype="int32")[:, None]
+    starts = (
+        cpu_kernels.best_positions(responses) + length * ops.arange(batch, dtype="int32")[:, None]
+    )
     positions = ops.reshape(inputs, (-1, *inputs.shape[2:]))
     return cpu_kernels.take(positions, starts[:, :, None] + ops.arange(width))

@@ -102,13 +102,21 @@ def last_lstm_state(features: Tensor, lengths: Tensor, cell: Any, backwards: boo
     steps = tf.transpose(tf.cast(features, tf.float32), [1, 0, 2])
     start = tf.zeros([tf.shape(steps)[1], cell.units])
     no_peephole = tf.zeros([cell.units])
-    states = tf.raw_ops.BlockLSTMV2(
+
+    def reordered(weight: Tensor) -> Tensor:
+        inputs, forget, candidate, outputs = tf.split(tf.cast(weight, tf.float32), 4, -1)
+        return tf.concat([inputs, candidate, forget, outputs], -1)
+
+    # Not BlockLSTMV2, which has Keras's order of gates but is given this op's gradient.
+    states = tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(steps, tf.int64)[0],
         x=steps,
         cs_prev=start,
         h_prev=start,
-        w=tf.cast(tf.concat([cell.kernel, cell.recurrent_kernel], 0), tf.float32),
-        b=tf.cast(cell.bias, tf.float32),
+        w=reordered(tf.concat([cell.kernel, cell.recurrent_kernel], 0)),
+        b=reordered(cell.bias),
+        forget_bias=0,
+        cell_clip=-1,
         wci=no_peephole,
         wcf=no_peephole,
         wco=no_peephole,

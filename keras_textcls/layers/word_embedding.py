@@ -1,8 +1,5 @@
 """From word ids to vectors."""
 
-import contextlib
-import threading
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -13,18 +10,6 @@ from keras_textcls.layers.masking import Tensor
 
 PADDING_ID = 0
 UNKNOWN_ID = 1
-
-_local = threading.local()  # tf.distribute traces each replica in a thread of its own
-
-
-@contextlib.contextmanager
-def intercepting(change: Callable[[Tensor], Tensor]) -> Iterator[None]:
-    """Pass what any `WordEmbedding` looks up through `change`, as adversarial training needs."""
-    _local.change = change
-    try:
-        yield
-    finally:
-        del _local.change
 
 
 @keras.saving.register_keras_serializable(package="keras_textcls")
@@ -95,10 +80,7 @@ class WordEmbedding(keras.layers.Layer):
             if self.bits == 8:
                 part = ops.cast(part, "float32") * cpu_kernels.take(self.steps[name], rows)
             parts.append(part)
-        vectors = ops.concatenate(parts, -1)
-        if hasattr(_local, "change"):
-            vectors = _local.change(vectors)
-        return ops.cast(vectors, self.compute_dtype)
+        return ops.cast(ops.concatenate(parts, -1), self.compute_dtype)
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> Tensor:
         return ops.not_equal(inputs, PADDING_ID)

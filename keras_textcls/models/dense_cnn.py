@@ -76,7 +76,7 @@ def DenseCNN(
             max_words = max_words and (max_words + 1) // 2
 
     features = scales[-1]
-    if attention:
+    if attention and depth > 1:
         features = MultiScaleAttention(attention_units, name="attention")(scales)
     features = TextPooling(head, max_words if head == "flatten" else None, name="head")(features)
     penalty = {"kernel_regularizer": keras.regularizers.L1(l1) if l1 else None}

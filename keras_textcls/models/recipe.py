@@ -97,7 +97,6 @@ class Recipe:
     learning_rate: float = 0.004
     schedule: str = "cosine"
     label_smoothing: float = 0.1
-    adversarial: float | None = None
     batch_size: int | None = None
     epochs: int | None = None
     patience: int | None = None
@@ -122,7 +121,6 @@ class Recipe:
             word_dropout=0.0,
             linear_branch=False,
             label_smoothing=0.0,
-            adversarial=0.0,
             validation_split=0.05,
             refit=False,
         )

@@ -59,7 +59,7 @@ def _attention(
 ) -> tuple[list[int], list[Position]]:
     layers = [each for each in model.network.layers if isinstance(each, MultiScaleAttention)]
     scales, stride = find_scales(model.network)
-    if not (spans and layers and len(layers[0].input) == len(scales)):
+    if not (spans and layers and len(keras.tree.flatten(layers[0].input)) == len(scales)):
         return [], []
     # Normalising can split a written word or remove it, so note where each of its tokens is from.
     pieces = [text[start:end].encode(errors="replace") for start, end in spans]

@@ -138,7 +138,8 @@ class Scores:
     def summary(self) -> dict[str, Any]:
         names = ["rows", "accuracy", "accuracy_interval", "macro_f1", "micro_f1"]
         names += ["calibration_error", "coverage", "answered_accuracy"]
-        return {name: getattr(self, name) for name in names}
+        figures = {name: getattr(self, name) for name in names}
+        return figures | {"accuracy_interval": list(self.accuracy_interval)}  # as JSON keeps it
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary() | {

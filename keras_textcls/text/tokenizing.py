@@ -40,7 +40,7 @@ def locate_words(text: str, tokenizer: str) -> list[tuple[int, int]]:
     """The start and end, in characters, of each word of a text as the user wrote it."""
     kept = _SPLIT_OFF[tokenizer] or ""
     pattern = r"[\s\pZ]+" + (f"|{kept}" if kept else "")
-    raw = text.encode(errors="replace")
+    raw = text.replace("\0", "?").encode(errors="replace")  # the op would stop at a NUL
     _, starts, ends = tensorflow_text.regex_split_with_offsets([raw], pattern, kept)
     is_first_byte = tf.io.decode_raw(raw, tf.uint8).numpy() & 0xC0 != 0x80
     characters = [0, *is_first_byte.cumsum().tolist()]

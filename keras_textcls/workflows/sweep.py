@@ -67,7 +67,7 @@ class Sweep(BaseTuner):
         with contextlib.redirect_stdout(io.StringIO()):  # it prints when it resumes
             super().__init__(oracle, hypermodel, str(folder.parent), folder.name, overwrite=False)
 
-    def run_trial(self, trial: Any) -> dict[str, float]:
+    def run_trial(self, trial: Any, verbose: int = 0) -> dict[str, float]:
         gc.collect()  # the last trial's model, which refers to itself
         started = time.monotonic()
         values = ", ".join(f"{name} {x}" for name, x in trial.hyperparameters.values.items())

@@ -126,7 +126,7 @@ def tune(
         sweep = Sweep(oracle, hypermodel, folder, devices, trial_score, progress.say)
         if done := len(oracle.finished()):
             progress.say(f"Going on from the {done} finished trials in {folder}.")
-        sweep.search()
+        sweep.search(verbose=0)
         if sweep.oracle is not oracle:  # a worker, which only borrowed the chief's
             return Search(None, {}, pd.DataFrame(columns=["trial", "score", "seconds"]))
         if not (ranked := oracle.finished()):

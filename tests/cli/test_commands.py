@@ -48,7 +48,7 @@ def test_inspect(run):
 
 def test_train_passes_its_flags_on(run, tmp_path):
     flags = "--epochs 1 --depth 2 --window-size 2 --validation 0.2 --seed 3 --class-weight balanced"
-    settings = "--set attention=false --set head=max --set adversarial=0"
+    settings = "--set attention=false --set head=max"
     assert run("train", "sample", "-o", "new/m.keras", *flags.split(), *settings.split()) == ""
     model = ktc.load_model(tmp_path / "new" / "m.keras")
     assert (model.recipe.window_size, model.recipe.attention, model.recipe.head) == (

@@ -2,11 +2,14 @@
 
 import re
 import signal
+import subprocess
+
+import pytest
 
 import keras_textcls as ktc
 
 COMMAND = "-m keras_textcls train sample -o m.keras --depth 1 --epochs 12 --batch-size 4"
-ARGUMENTS = [*COMMAND.split(), "--set", "patience=0", "--set", "adversarial=0"]
+ARGUMENTS = [*COMMAND.split(), "--set", "patience=0"]
 ARGUMENTS += ["--set", "attention=false", "--set", "refit=false"]
 
 
@@ -46,7 +49,9 @@ def test_a_cluster_goes_on_after_one_worker_is_killed(start_python, cluster, tmp
     chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     epoch = next_epoch(chief)
     other.kill()
-    assert chief.wait(timeout=120) != 0
+    with pytest.raises(subprocess.TimeoutExpired):
+        chief.wait(timeout=2)  # it cannot go on alone, and takes minutes to give up
+    chief.terminate()
     done = last_epoch(chief, epoch)
     chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     assert next_epoch(chief) == done + 1

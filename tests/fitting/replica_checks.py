@@ -14,7 +14,7 @@ tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfigur
 architecture, folder = sys.argv[1:]
 texts, labels = ktc.read_examples("sample")
 mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
-NO_DROPOUT = {"dropout": 0, "embedding_dropout": 0, "word_dropout": 0, "adversarial": 0}
+NO_DROPOUT = {"dropout": 0, "embedding_dropout": 0, "word_dropout": 0}
 
 
 def after_one_step(strategy):

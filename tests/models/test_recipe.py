@@ -26,7 +26,7 @@ def test_the_wide_papers_settings():
 @pytest.mark.parametrize("architecture", ["dense_cnn", "wide"])
 def test_the_papers_recipes_have_none_of_our_additions(architecture):
     recipe = Recipe.paper(architecture)
-    ours = ["linear_branch", "cooccurrence", "adversarial", "label_smoothing", "word_dropout"]
+    ours = ["linear_branch", "cooccurrence", "label_smoothing", "word_dropout"]
     assert not any(getattr(recipe, name) for name in [*ours, "refit"])
 
 

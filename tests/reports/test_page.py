@@ -14,7 +14,7 @@ QUIET = "headless no-sandbox disable-gpu disable-quic no-first-run disable-backg
 def page(tiny, tmp_path_factory):
     names = {"pos": SCRIPT, "neg": r"$\x{$"}
     texts, labels = tiny[0], [names[label] for label in tiny[1]]
-    model = ktc.train(texts, labels, depth=1, epochs=2, adversarial=0, verbose=False)
+    model = ktc.train(texts, labels, depth=1, epochs=2, verbose=False)
     path = tmp_path_factory.mktemp("report") / "report.html"
     wrongly_labelled = "great good <img src=x onerror=alert(1)>"
     ktc.evaluate(model, [*texts, wrongly_labelled], [*labels, names["neg"]], report=path)

@@ -50,7 +50,10 @@ def test_any_bytes_give_ids_in_range_whatever_the_batch(texts):
         ids = together[name].numpy()
         assert len(ids) == len(texts) and 1 <= ids.shape[1] <= longest
         assert ids.min() >= 0 and ids.max() <= highest
-        assert np.trim_zeros(ids[0], "b").tolist() == np.trim_zeros(alone[name][0], "b").tolist()
+        assert (
+            np.trim_zeros(ids[0], "b").tolist()
+            == np.trim_zeros(alone[name].numpy()[0], "b").tolist()
+        )
 
 
 @seeded

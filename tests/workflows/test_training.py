@@ -5,7 +5,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 
-QUICK = {"depth": 1, "attention": False, "adversarial": 0, "verbose": False}
+QUICK = {"depth": 1, "attention": False, "verbose": False}
 
 
 class Interrupt(keras.callbacks.Callback):

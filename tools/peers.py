@@ -1,0 +1,103 @@
+"""What people use in place of this package. Each takes rows, and returns a function to classify."""
+
+import functools
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import FeatureUnion, make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from tools.splits import Rows
+
+Classify = Callable[[list[str]], Any]
+MINILM = "Xenova/all-MiniLM-L6-v2"
+
+
+def word_features() -> TfidfVectorizer:
+    return TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+
+
+def word_and_character_features() -> FeatureUnion:
+    characters = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True
+    )
+    return make_union(word_features(), characters)
+
+
+def word_svm(rows: Rows) -> Classify:
+    return make_pipeline(word_features(), LinearSVC(C=0.5)).fit(*rows).predict
+
+
+def word_char_svm(rows: Rows) -> Classify:
+    return make_pipeline(word_and_character_features(), LinearSVC(C=0.3)).fit(*rows).predict
+
+
+def fasttext(rows: Rows) -> Classify:
+    import fasttext as library
+
+    def prepare(text: str) -> str:
+        return " ".join(re.findall(r"\w+|[^\w\s]", text.lower()))
+
+    names, shuffled = sorted(set(rows.labels)), rows.sample(len(rows.texts))
+    lines = (f"__label__{names.index(y)} {prepare(x)}\n" for x, y in zip(*shuffled, strict=True))
+    schedule = {"epoch": 5, "lr": 0.25} if len(rows.texts) > 50_000 else {"epoch": 25, "lr": 0.5}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "train.txt")
+        path.write_text("".join(lines), encoding="utf-8")
+        model = library.train_supervised(
+            str(path), wordNgrams=2, dim=50, thread=2, verbose=0, **schedule
+        )
+
+    def classify(texts: list[str]) -> list[str]:
+        labels, _ = model.predict(list(map(prepare, texts)))
+        return [names[int(best.removeprefix("__label__"))] for (best,) in labels]
+
+    return classify
+
+
+def minilm(rows: Rows, known: dict[str, np.ndarray] | None = None) -> Classify:
+    """`known` keeps the texts' vectors from fold to fold."""
+
+    def vectors(texts: list[str]) -> np.ndarray:
+        found = {} if known is None else known
+        new = sorted(set(texts) - found.keys(), key=len)
+        for start in range(0, len(new), 64):
+            found.update(zip(new[start : start + 64], _embed(new[start : start + 64]), strict=True))
+        return np.stack([found[text] for text in texts])
+
+    head = LogisticRegression(C=10, max_iter=1000).fit(vectors(rows.texts), rows.labels)
+    return lambda texts: head.predict(vectors(texts))
+
+
+def _embed(texts: list[str]) -> np.ndarray:
+    tokenizer, session = _minilm_parts()
+    encodings = tokenizer.encode_batch(texts)
+    ids, mask = (
+        np.array([getattr(x, name) for x in encodings]) for name in ("ids", "attention_mask")
+    )
+    (states,) = session.run(
+        None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+    )
+    sums = (states * mask[..., None]).sum(1)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+@functools.cache
+def _minilm_parts() -> tuple[Any, Any]:
+    import huggingface_hub
+    import onnxruntime
+    import tokenizers
+
+    files = [
+        huggingface_hub.hf_hub_download(MINILM, x) for x in ("tokenizer.json", "onnx/model.onnx")
+    ]
+    tokenizer = tokenizers.Tokenizer.from_file(files[0])
+    tokenizer.enable_truncation(256)
+    tokenizer.enable_padding()
+    return tokenizer, onnxruntime.InferenceSession(files[1])

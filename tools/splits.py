@@ -1,0 +1,54 @@
+"""A data set's training and test rows."""
+
+import functools
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+import keras_textcls as ktc
+from keras_textcls.data import DATASET_NAMES
+
+FOLDS = 10
+
+
+class Rows(NamedTuple):
+    texts: list[str]
+    labels: list[str]
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def sample(self, count: int) -> "Rows":
+        """The same rows each time."""
+        return self.take(np.random.default_rng(0).permutation(len(self.texts))[:count])
+
+
+def count_folds(source: str) -> int:
+    """One for a set with a test part. Any other, such as MR, is cross-validated."""
+    if Path(source).is_dir():
+        return 1 if any(Path(source).glob("test*")) else FOLDS
+    return 1 if source in DATASET_NAMES and source not in ("mr", "sample") else FOLDS
+
+
+def training_and_test(source: str, fold: int = 0) -> tuple[Rows, Rows]:
+    rows = read(source, "train")
+    if count_folds(source) == 1:
+        return rows, read(source, "test")
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(*rows)
+    training, test = list(folds)[fold]
+    return rows.take(training), rows.take(test)
+
+
+@functools.lru_cache(2)
+def read(source: str, split: str, multi_label: bool = False) -> Rows:
+    for pattern in (f"{split}.*", f"{split}/"):
+        source = str(next(Path(source).glob(pattern), source))
+    with warnings.catch_warnings(action="ignore"):
+        return Rows(*ktc.read_examples(source, split=split, multi_label=multi_label))
+
+
+def accuracy(answers: list[str], test: Rows) -> float:
+    return float(np.mean(np.array(answers, object) == np.array(test.labels, object)))
