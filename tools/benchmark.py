@@ -90,12 +90,7 @@ def _speed(folder: Path, model: str, results: Path) -> dict[str, Any]:
     if model == "ours":
         path = model_path(results, folder.name)
         result = run_command("train", folder, "-o", path)
-        served = tf.saved_model.load(ktc.publish(ktc.load_model(path), results / "serving"))
-        signature = served.signatures["serving_default"]
-
-        def classify(texts: list[str]) -> Any:
-            return signature(text=tf.constant(texts))["label"].numpy().astype(str)
-
+        classify = _served(ktc.publish(ktc.load_model(path), results / "serving"))
     elif model == "minilm":  # too slow to read every row
         classify, result, texts = peers.minilm(training.sample(3000)), {}, texts[: 2 * BATCH]
     else:
@@ -112,6 +107,11 @@ def _speed(folder: Path, model: str, results: Path) -> dict[str, Any]:
         "median_ms": np.median(singles),
         "p99_ms": np.percentile(singles, 99),
     }
+
+
+def _served(folder: Path | None) -> peers.Classify:
+    served = tf.saved_model.load(folder)
+    return lambda texts: served.serve(tf.constant(texts))["label"].numpy().astype(str)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import keras_textcls as ktc
 from keras_textcls.models.text_model import FORMAT_VERSION
@@ -15,7 +16,7 @@ ROWS = {
     "很难吃": "poor",
 }
 TEXTS = ["GOOD", "an awful film", "Ｃafé, great", "好吃", "难", "", "bad " * 500]
-SIZES = {
+SIZES: dict[str, dict[str, Any]] = {
     "dense_cnn": {"filters": 4, "depth": 2, "window_size": 2, "pooling": True},
     "wide": {"char_filters": 2, "word_filters": 2, "lstm_units": 2, "widths": (1, 3)},
 }

@@ -97,7 +97,7 @@ def _minilm_parts() -> tuple[Any, Any]:
     files = [
         huggingface_hub.hf_hub_download(MINILM, x) for x in ("tokenizer.json", "onnx/model.onnx")
     ]
-    tokenizer = tokenizers.Tokenizer.from_file(files[0])
+    tokenizer: Any = tokenizers.Tokenizer.from_file(files[0])
     tokenizer.enable_truncation(256)
     tokenizer.enable_padding()
     return tokenizer, onnxruntime.InferenceSession(files[1])

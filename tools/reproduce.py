@@ -20,17 +20,16 @@ def _published(*figures: float | None) -> dict[str, float | None]:
     return dict(zip(["mr", *ZHANG], figures, strict=False))
 
 
-_ = None
 VARIANTS: dict[str, tuple[str, dict[str, Any], dict[str, float | None]]] = {
-    "dense": ("dense_cnn", {}, _published(81.5, 93.6, _, 99.2, 96.5, 66.0, _, _, 63.0)),
+    "dense": ("dense_cnn", {}, _published(81.5, 93.6, None, 99.2, 96.5, 66.0, None, None, 63.0)),
     "dense_no_attention": (
         "dense_cnn",
         {"attention": False},
-        _published(80.1, 92.9, _, 99.0, 96.0, 64.5, _, _, 62.0),
+        _published(80.1, 92.9, None, 99.0, 96.0, 64.5, None, None, 62.0),
     ),
     # Not the paper's: its SGD takes only a thousand steps on a set as small as MR.
     "dense_adam": ("dense_cnn", {"optimizer": "adam", "learning_rate": 1e-3, "epochs": 6}, {}),
-    "wide": ("wide", {}, _published(_, 92.92, 97.29, 98.76, 95.73, 63.16, 73.39, 95.27, 60.57)),
+    "wide": ("wide", {}, _published(None, 92.92, 97.29, 98.76, 95.73, 63.16, 73.39, 95.27, 60.57)),
     "wide_characters": (
         "wide",
         {"word_filters": 0, "lstm_units": 0},

@@ -29,7 +29,7 @@ def main(data: str, results: Path, only: str = "") -> None:
 
 
 def more_rows(data: str, copies: int) -> dict[str, Any]:
-    """One epoch. Each further copy is a shard, sorted by label, in which a tenth of words are new."""
+    """One epoch. Each copy is a shard, sorted by label; in later ones a tenth of words are new."""
     rows, draw = (
         sorted(zip(*read(data, "train"), strict=True), key=lambda x: x[1]),
         random.Random(0),

@@ -98,7 +98,8 @@ class TrainingFlags(FlagGroup):
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Spell out the command's `FlagGroup` parameters for Typer, and gather them again."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for each in inspect.signature(command).parameters.values():
         if isinstance(each.annotation, type) and issubclass(each.annotation, FlagGroup):
             groups[each.name] = each.annotation

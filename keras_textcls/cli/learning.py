@@ -54,8 +54,8 @@ def tune(
     if plot:
         check_writable(plot)
     arguments = _prepare(data, output, training, reading)
-    budget = {"max_trials": max_trials, "max_seconds": max_seconds}
-    search = ktc.tune(data, directory=directory or f"{output}.sweeps", **budget, **arguments)
+    arguments |= {"max_trials": max_trials, "max_seconds": max_seconds}
+    search = ktc.tune(data, directory=directory or f"{output}.sweeps", **arguments)
     if search.best_model is None:
         return
     formats = {"score": "{:.2%}".format, "seconds": "{:.0f}".format}

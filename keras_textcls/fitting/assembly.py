@@ -45,7 +45,8 @@ def assemble(
     survey = corpus.remembered(
         ("survey", recipe.tokenizer), lambda: survey_texts(corpus.chunks(), recipe.tokenizer)
     )
-    recipe = sizing.complete(recipe, survey, num_classes)
+    frozen = vectors is not None and recipe.vector_use == "frozen"
+    recipe = sizing.complete(recipe, survey, num_classes, frozen)
     assert recipe.max_words and recipe.max_characters
     lexicon = build_lexicon(corpus, survey, recipe, vectors, seed)
     alphabet = recipe.alphabet or "".join(most_frequent(survey.characters, 2, MAX_ALPHABET)) or " "

@@ -17,8 +17,6 @@ from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 from keras_textcls.text.survey import Survey, most_frequent
 
 MAX_WANTED_VECTORS = 150_000
-STANDARD_LENGTH = 1.0
-COOCCURRENCE_LENGTH = 1.0
 LOW_COVERAGE = 0.5
 
 
@@ -47,12 +45,12 @@ class Lexicon:
             learned,
             frozen,
             self.trained + RESERVED_IDS if use == "both" else None,
-            recipe.word_dropout,
+            recipe.word_dropout or 0.0,
             name="embedding",
         )
         layer.build(None)
         if use:
-            self._fill(layer.tables["frozen" if frozen else "learned"], standardize=use == "both")
+            self._fill(layer.tables["frozen" if frozen else "learned"], recipe.standardize_vectors)
         if recipe.cooccurrence and use in (None, "both"):
             table = layer.tables["learned"]
             start = corpus.remembered(
@@ -81,7 +79,7 @@ class Lexicon:
         known = np.stack([self.vectors[self.words[row - RESERVED_IDS]] for row in rows])
         if standardize:  # so that one learning rate suits vectors from any source
             known -= known.mean(0)
-            known *= STANDARD_LENGTH / (np.linalg.norm(known, axis=1, keepdims=True) + 1e-6)
+            known /= np.linalg.norm(known, axis=1, keepdims=True) + 1e-6
         values = np.zeros(table.shape, np.float32) if standardize else np.array(table)
         values[rows] = known
         table.assign(values)
@@ -94,7 +92,7 @@ def _from_cooccurrence(
     rows = np.random.default_rng(seed).permutation(corpus.rows)
     parts = np.array_split(rows, 1 + ids.lengths(rows).sum() // 200_000)
     batches = (ids.padded(part, len(part)) for part in parts)
-    return COOCCURRENCE_LENGTH * cooccurrence_vectors(batches, *shape, seed)
+    return cooccurrence_vectors(batches, *shape, seed)
 
 
 def build_lexicon(

@@ -13,14 +13,19 @@ STEP_DOWN_AT = (0.83, 0.93, 0.98)
 """The dense network's authors cut the rate at the first two; the third reaches the paper's 1e-5."""
 
 
+def peak_rate(recipe: Recipe) -> float:
+    """A model built without `from_examples` has had nothing picked from its data."""
+    return recipe.learning_rate or 0.001
+
+
 def compile_arguments(recipe: Recipe, multi_label: bool) -> dict[str, Any]:
     optimizer: keras.optimizers.Optimizer
     if recipe.optimizer == "sgd":
-        optimizer = keras.optimizers.SGD(recipe.learning_rate, momentum=0.9)
+        optimizer = keras.optimizers.SGD(peak_rate(recipe), momentum=0.9)
     elif recipe.optimizer == "adam":
-        optimizer = TableAdam(recipe.learning_rate, table_step=None)
+        optimizer = TableAdam(peak_rate(recipe), table_step=None)
     else:
-        optimizer = TableAdam(recipe.learning_rate)
+        optimizer = TableAdam(peak_rate(recipe))
     if multi_label:
         loss, metric = keras.losses.BinaryCrossentropy(), keras.metrics.BinaryAccuracy("accuracy")
     else:
@@ -70,7 +75,7 @@ def recipe_callbacks(
     stock = keras.callbacks
     callbacks = []
     if schedules and not brought(Schedule, stock.LearningRateScheduler, stock.ReduceLROnPlateau):
-        callbacks.append(Schedule(recipe.schedule, recipe.learning_rate))
+        callbacks.append(Schedule(recipe.schedule, peak_rate(recipe)))
     if stops and recipe.patience and not brought(stock.EarlyStopping):
         callbacks.append(early_stopping(recipe))
     return callbacks

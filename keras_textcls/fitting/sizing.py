@@ -17,8 +17,11 @@ LONG_TEXT_WORDS = 60
 FEWEST_STEPS = 300
 
 
-def complete(recipe: Recipe, survey: Survey, num_classes: int) -> Recipe:
-    """The recipe with every `None` filled in, except the alphabet."""
+def complete(recipe: Recipe, survey: Survey, num_classes: int, frozen: bool = False) -> Recipe:
+    """The recipe with every `None` filled in, except the alphabet.
+
+    With `frozen` word vectors a network overfits less, so it can train harder.
+    """
     rows, mean_words = survey.rows, max(survey.total_words / survey.rows, 1)
     if recipe.head == "flatten":
         max_words = next((n for n in PAPER_LENGTHS if n >= 1.5 * mean_words), PAPER_LENGTHS[-1])
@@ -27,13 +30,16 @@ def complete(recipe: Recipe, survey: Survey, num_classes: int) -> Recipe:
     batch_size = recipe.batch_size or _clip(2 ** round(math.log2(rows / 32)), 8, 64)
     words_per_epoch = rows * min(mean_words, recipe.max_words or max_words)
     # Eight epochs suit a quarter of a million words; more text needs fewer, and less text more.
-    by_size = min(round(8 * (250_000 / words_per_epoch) ** 0.35), 12)
+    fewest, most = 4 if words_per_epoch < 10_000_000 else 2, 20 if frozen else 12
+    by_size = _clip(round(8 * math.sqrt(250_000 / words_per_epoch)), fewest, most)
     epochs = recipe.epochs or _clip(max(by_size, FEWEST_STEPS * batch_size / rows), 2, 50)
     picked: dict[str, Any] = {
         "max_words": max_words,
         "max_characters": _clip(quantile(survey.character_lengths, 0.99), 256, 1014),
         "head": "mean" if mean_words > LONG_TEXT_WORDS else "max_mean",
         "filters": 128 if num_classes > 32 else 64,
+        "word_dropout": 0.05 if frozen else 0.1,
+        "learning_rate": 0.008 if frozen else 0.004,
         "batch_size": batch_size,
         "epochs": epochs,
         "patience": max(3, epochs // 2),

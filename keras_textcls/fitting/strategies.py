@@ -5,11 +5,12 @@ import functools
 import hashlib
 import json
 import os
+from typing import TypeAlias
 
 import tensorflow as tf
 
 NAMES = ("auto", "single", "mirrored", "multi-worker")
-Strategy = str | tf.distribute.Strategy
+Strategy: TypeAlias = str | tf.distribute.Strategy
 
 
 def resolve_strategy(strategy: Strategy) -> tf.distribute.Strategy:

@@ -51,7 +51,7 @@ _SHARES = ("word_dropout", "embedding_dropout", "dropout", "label_smoothing", "v
 class Recipe:
     """How to turn texts into a trained model. The defaults are `recipe="auto"`.
 
-    A setting that is `None` is picked from the data. Each is described in `docs/recipes.md`, and
+    A setting that is `None` is picked from the data. Each is described in `docs/training.md`, and
     each can be given to `train` and `from_examples` by name.
 
     Example:
@@ -69,7 +69,8 @@ class Recipe:
     # Word vectors
     embedding_dim: int = 64
     cooccurrence: bool = True
-    vector_use: str = "both"
+    vector_use: str = "frozen"
+    standardize_vectors: bool = True
     frequent_vectors: int = 50_000
     # The dense network
     filters: int | None = None
@@ -87,14 +88,14 @@ class Recipe:
     lstm_units: int = 32
     # Both networks
     hidden_units: int = 0
-    word_dropout: float = 0.1
+    word_dropout: float | None = None
     embedding_dropout: float = 0.3
     dropout: float = 0.3
     mixed_precision: bool = False
     linear_branch: bool = True
     # Training
     optimizer: str = "table_adam"
-    learning_rate: float = 0.004
+    learning_rate: float | None = None
     schedule: str = "cosine"
     label_smoothing: float = 0.1
     batch_size: int | None = None
@@ -118,6 +119,7 @@ class Recipe:
         plain = cls(
             max_vocabulary=1_000_000,
             cooccurrence=False,
+            standardize_vectors=False,
             word_dropout=0.0,
             linear_branch=False,
             label_smoothing=0.0,

@@ -172,7 +172,8 @@ class Scores:
             mistakes = _table("true", "predicted", "rows")
             for row in self.confusions():
                 mistakes.add_row(*map(plain, row))
-        return Group(self.headline(), "", classes, *(["", mistakes] if mistakes.rows else []))
+        parts: list[Any] = [self.headline(), "", classes]
+        return Group(*parts, "", mistakes) if mistakes.rows else Group(*parts)
 
     def __repr__(self) -> str:
         return as_string(self)

@@ -58,6 +58,6 @@ def _count_pairs(batches: Iterable[np.ndarray], size: int) -> scipy.sparse.csr_a
                 found.append((np.full(kept.sum(), 1 / gap, np.float32), word[kept], context[kept]))
         weights, *places = map(np.concatenate, zip(*found, strict=True))
         total += scipy.sparse.csr_array((weights, places), shape)
-        if (read := read + np.count_nonzero(ids)) >= MAX_WORDS_READ:
+        if (read := read + int(np.count_nonzero(ids))) >= MAX_WORDS_READ:
             break
     return total

@@ -111,7 +111,7 @@ class TextEncoder:
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "TextEncoder":
         words = config["vocabulary"].split(" ") if config["vocabulary"] else []
-        return cls(**config | {"vocabulary": words})
+        return cls(words, **{name: x for name, x in config.items() if name != "vocabulary"})
 
     def __repr__(self) -> str:
         return (

@@ -23,7 +23,7 @@ _CHOICES: dict[Any, dict[str, tuple[Any, ...]]] = {
         "hidden_units": (300,),
     },
 }
-_FOR_OWN_NETWORKS = {"learning_rate": (0.001, 0.002, 0.008)}
+_FOR_OWN_NETWORKS = {"schedule": ("constant",), "label_smoothing": (0.0, 0.2)}
 
 
 class TextHyperModel(keras_tuner.HyperModel):

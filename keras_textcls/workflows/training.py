@@ -19,7 +19,7 @@ from keras_textcls.fitting.assembly import Architecture, Vectors
 from keras_textcls.fitting.calibration import check_precision
 from keras_textcls.fitting.checkpoint import Checkpoint
 from keras_textcls.fitting.corpus import ClassWeight, Corpus
-from keras_textcls.fitting.optimizers import Schedule, early_stopping
+from keras_textcls.fitting.optimizers import Schedule, early_stopping, peak_rate
 from keras_textcls.fitting.strategies import Strategy, in_scope, is_chief, resolve_strategy
 from keras_textcls.models.copying import outside_strategy, plain_copy
 from keras_textcls.models.recipe import Recipe, choose_recipe
@@ -190,7 +190,7 @@ def finish(
     recipe = model.recipe
     if recipe.refit and len(rows.everything) > len(rows.training):
         progress.say(f"Learning from all {len(rows.everything):,} rows.")
-        schedule = Schedule(recipe.schedule, REFIT_RATE * recipe.learning_rate)
+        schedule = Schedule(recipe.schedule, REFIT_RATE * peak_rate(recipe))
         model.fit(
             rows.everything,
             epochs=math.ceil(REFIT_EPOCHS * (recipe.epochs or 1)),
