@@ -1,7 +1,6 @@
 """`TextClassifier`: a Keras model from raw strings to the user's labels."""
 
 import dataclasses
-import functools
 import itertools
 import os
 from collections.abc import Iterable, Sequence
@@ -136,7 +135,8 @@ class TextClassifier(Trainer):
             kwargs["validation_data"] = feeding.test_dataset(self, held, size)
         given = keras.tree.flatten(callbacks or [])
         stops = epochs is None and held is not None
-        ours = recipe_callbacks(self.recipe, given, self.follows_recipe, stops)
+        peak = float(self.optimizer.learning_rate.numpy()) if self.follows_recipe else None
+        ours = recipe_callbacks(self.recipe, given, peak, stops)
         return super().fit(
             batches.dataset(self.distribute_strategy, endless=True),
             epochs=(self.recipe.epochs or 1) if epochs is None else epochs,
@@ -298,14 +298,12 @@ class TextClassifier(Trainer):
 
     def _parts(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray | None]:
         """The network's logits, and the linear branch's margins if there is one."""
+        if "_scorer" not in vars(self):  # not a property, which Keras would run to save or load
+            vars(self)["_scorer"] = Scorer(self, self._side_by_side)
         scores, width = self._scorer(texts), self.num_classes
         return scores[:, :width], None if self.linear is None else scores[:, width:]
 
-    @functools.cached_property
-    def _scorer(self) -> Scorer:
-        def side_by_side(texts: tf.Tensor) -> tf.Tensor:
-            features = self.features(texts)
-            margins = [] if self.linear is None else [features["margins"]]
-            return tf.concat([self.network_logits(features), *margins], 1)
-
-        return Scorer(self, side_by_side)
+    def _side_by_side(self, texts: tf.Tensor) -> tf.Tensor:
+        features = self.features(texts)
+        margins = [] if self.linear is None else [features["margins"]]
+        return tf.concat([self.network_logits(features), *margins], 1)

@@ -73,6 +73,17 @@ def test_any_text_gets_scores_that_do_not_depend_on_its_batch(name, request):
     assert model.predict([]).shape == (0, 5)
 
 
+def test_the_schedule_starts_from_a_rate_that_the_user_set(reused, tiny):
+    rates = []
+    spy = keras.callbacks.LambdaCallback(
+        on_train_batch_begin=lambda *_: rates.append(reused.optimizer.learning_rate.numpy())
+    )
+    reused.optimizer.learning_rate = 1e-4
+    reused.fit(*tiny, epochs=5, callbacks=[spy], verbose=0)
+    assert max(rates) == pytest.approx(1e-4, rel=0.01) and rates[-1] < 1e-6
+    assert reused.optimizer.learning_rate.numpy() == pytest.approx(1e-4)
+
+
 def test_standard_callbacks(tiny, tmp_path):
     model = untrained(*tiny)
     callbacks = [

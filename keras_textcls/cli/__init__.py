@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 import warnings
 from typing import Annotated, Any
 
@@ -46,11 +47,18 @@ def main(arguments: list[str] | None = None) -> int:
         except typer.TyperException as error:
             say(f"Error: {error.format_message()}")
             return error.exit_code
-        except (ValueError, OSError, ImportError, MemoryError) as error:
+        except Exception as error:
             if os.environ.get(DEBUG_VARIABLE):
                 raise
-            say(f"Error: {str(error) or type(error).__name__}")
+            say(f"Error: {_describe(error)}")
             return 1
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, ValueError | OSError | ImportError):
+        return str(error)
+    details = textwrap.shorten(str(error), 300)
+    return f"{type(error).__name__}: {details} (set {DEBUG_VARIABLE}=1 for the traceback)"
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **_: Any) -> None:

@@ -46,7 +46,10 @@ def rate_factor(schedule: str, progress: float) -> float:
 
 
 class Schedule(keras.callbacks.Callback):
-    """Runs the rate through a schedule over the epochs of this `fit`, then puts the peak back."""
+    """Runs the rate through a schedule over the epochs of this `fit`.
+
+    Between steps the optimiser holds the peak, so that a model saved then can train on from it.
+    """
 
     def __init__(self, schedule: str, peak: float) -> None:
         super().__init__()
@@ -60,12 +63,12 @@ class Schedule(keras.callbacks.Callback):
         progress = (self.epoch + (batch + 0.5) / self.params["steps"]) / self.params["epochs"]
         self.model.optimizer.learning_rate.assign(self.peak * rate_factor(self.schedule, progress))
 
-    def on_train_end(self, logs: Any = None) -> None:
-        self.model.optimizer.learning_rate = self.peak
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.model.optimizer.learning_rate.assign(self.peak)
 
 
 def recipe_callbacks(
-    recipe: Recipe, given: list[keras.callbacks.Callback], schedules: bool, stops: bool
+    recipe: Recipe, given: list[keras.callbacks.Callback], peak: float | None, stops: bool
 ) -> list[keras.callbacks.Callback]:
     """The recipe's schedule and early stopping, except where the user brought their own."""
 
@@ -74,8 +77,10 @@ def recipe_callbacks(
 
     stock = keras.callbacks
     callbacks = []
-    if schedules and not brought(Schedule, stock.LearningRateScheduler, stock.ReduceLROnPlateau):
-        callbacks.append(Schedule(recipe.schedule, peak_rate(recipe)))
+    if peak is not None and not brought(
+        Schedule, stock.LearningRateScheduler, stock.ReduceLROnPlateau
+    ):
+        callbacks.append(Schedule(recipe.schedule, peak))
     if stops and recipe.patience and not brought(stock.EarlyStopping):
         callbacks.append(early_stopping(recipe))
     return callbacks

@@ -18,11 +18,17 @@ class RaggedFile:
         self.offsets = np.zeros(1, np.int64)
 
     def append(self, values: bytes, lengths: np.ndarray) -> None:
-        self._file.write(values)
+        try:
+            self._file.write(values)
+            self._file.flush()
+        except OSError as error:
+            raise OSError(
+                f"Cannot keep the texts in {tempfile.gettempdir()}: {error.strerror}. Free some "
+                "space there, or set TMPDIR to another folder."
+            ) from error
         self._length_chunks.append(np.asarray(lengths, np.int32))
 
     def finish(self) -> None:
-        self._file.flush()
         self.offsets = np.cumsum(np.concatenate([[0], *self._length_chunks]), dtype=np.int64)
         self._length_chunks = []
 

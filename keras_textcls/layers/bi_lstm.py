@@ -27,6 +27,8 @@ class BiLSTM(keras.layers.Layer):
         self.units = units
         self.forwards = keras.layers.LSTM(units, dtype=self.dtype_policy, name="forwards")
         self.backwards = keras.layers.LSTM(units, dtype=self.dtype_policy, name="backwards")
+        # They obey a mask, but Keras warns of any layer that does not say it passes one on.
+        self.forwards.supports_masking = self.backwards.supports_masking = True
 
     def build(self, input_shape: Any) -> None:
         self.forwards.build(input_shape)

@@ -7,19 +7,19 @@ import tensorflow as tf
 
 from keras_textcls.fitting.strategies import resolve_strategy
 
-HERE = Path(__file__).parent
+SCRIPTS = Path(__file__).parent / "scripts"
 each_architecture = pytest.mark.parametrize("architecture", ["dense_cnn", "wide"])
 
 
 @each_architecture
 def test_two_replicas_train_and_evaluate_as_one(architecture, run_python, tmp_path):
-    assert float(run_python(HERE / "replica_checks.py", architecture, tmp_path)) > 0.8
+    assert float(run_python(SCRIPTS / "replica_checks.py", architecture, tmp_path)) > 0.8
 
 
 @each_architecture
 def test_two_workers(architecture, start_python, cluster, tmp_path):
     workers = [
-        start_python(HERE / "worker.py", architecture, tmp_path / f"{n}.keras", TF_CONFIG=config)
+        start_python(SCRIPTS / "worker.py", architecture, tmp_path / f"{n}.keras", TF_CONFIG=config)
         for n, config in enumerate(cluster())
     ]
     results = []

@@ -93,6 +93,7 @@ def test_word_convolutions_pad_both_ends_and_keep_each_maximum():
     close(layer(text)[0], np.concatenate(maxima))
 
 
+@pytest.mark.filterwarnings("ignore:Layer .* does not support masking")
 def test_bilstm_is_keras_bidirectional_lstm():
     features, mask = normal(2, 5, 3), np.arange(5) < np.array([[5], [2]])
     ours = randomized(layers.BiLSTM(4), features)

@@ -76,12 +76,22 @@ def test_shards_and_validation_rows_of_ones_own(tiny, tmp_path):
     assert ktc.evaluate(model, tmp_path / "held.csv", **columns).accuracy == 1
 
 
-def test_early_stopping_ends_on_the_best_epoch(tiny):
-    texts, labels = tiny
-    opposite = texts, ["neg" if label == "pos" else "pos" for label in labels]
-    model = ktc.train(*tiny, validation=opposite, patience=2, linear_branch=False, **QUICK)
+def test_training_that_stopped_early_stays_stopped_when_it_resumes(tiny, tmp_path):
+    def interrupt(logs):
+        raise KeyboardInterrupt
+
+    opposite = tiny[0], ["neg" if label == "pos" else "pos" for label in tiny[1]]
+    settings = {"validation": opposite, "patience": 2, "linear_branch": False, **QUICK}
+    settings["checkpoint"] = tmp_path / "state"
+    with pytest.raises(KeyboardInterrupt):
+        ktc.train(
+            *tiny, callbacks=[keras.callbacks.LambdaCallback(on_train_end=interrupt)], **settings
+        )
+    model = ktc.train(*tiny, callbacks=[Interrupt(1)], **settings)
     losses = model.metadata["history"]["val_loss"]
     assert len(losses) == np.argmin(losses) + 3 < model.recipe.epochs
+    model.decision.reset(with_linear=False)
+    assert model.evaluate(*opposite, verbose=0)[0] == pytest.approx(min(losses), abs=1e-5)
 
 
 def test_two_rows_and_no_words_are_enough_to_train():

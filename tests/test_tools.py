@@ -1,0 +1,33 @@
+import pytest
+
+from tools import benchmark_tables, reproduce
+from tools.measuring import run_jobs
+from tools.splits import count_folds, training_and_test
+
+
+def test_finished_jobs_are_not_run_again(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        run_jobs(tmp_path, {"a": lambda: {"x": 1}, "b": lambda: 1 / 0})
+    found = run_jobs(tmp_path, {"a": lambda: 1 / 0, "b": lambda: {"x": 2}})
+    assert found == {"a": {"x": 1}, "b": {"x": 2}}
+
+
+def test_a_set_without_a_test_part_is_cross_validated(sample):
+    tests = [training_and_test("sample", fold)[1] for fold in range(count_folds("sample"))]
+    assert len(tests) == 10
+    assert sorted(text for test in tests for text in test.texts) == sorted(sample[0])
+
+
+def test_the_lead_is_over_the_best_peer_and_losses_show(tmp_path):
+    runs = {"fasttext.0": 0.9, "word_svm.0": 0.8, "minilm.0": 0.99, "ours.0": 0.86, "ours.1": 0.9}
+    benchmark_tables.write({f"set.{name}": {"accuracy": x} for name, x in runs.items()}, tmp_path)
+    assert "| 88.0 (-2.0) |" in (tmp_path / "tables.md").read_text()
+
+
+def test_a_reproduction_prints_our_figure_beside_the_published_one(tiny, tmp_path, capsys):
+    (tmp_path / "ag_news").mkdir()
+    rows = "".join(f"{text},{label}\n" for text, label in zip(*tiny, strict=True))
+    for part in ("train", "test"):
+        (tmp_path / "ag_news" / f"{part}.csv").write_text("text,label\n" + rows)
+    reproduce.main(str(tmp_path / "ag_news"), tmp_path / "results", "wide_characters")
+    assert capsys.readouterr().out.splitlines()[-1] == "| wide_characters | 1 | 100.0 | 88.45 |"
