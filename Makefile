@@ -13,7 +13,7 @@ demo: $(VENV)/.package
 	$(BIN)/keras-textcls export demo/support.keras demo/serving/support
 
 test: $(VENV)/.development
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
