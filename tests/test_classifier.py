@@ -76,7 +76,7 @@ def test_any_text_gets_scores_that_do_not_depend_on_its_batch(name, request):
 def test_the_schedule_starts_from_a_rate_that_the_user_set(reused, tiny):
     rates = []
     spy = keras.callbacks.LambdaCallback(
-        on_train_batch_begin=lambda *_: rates.append(reused.optimizer.learning_rate.numpy())
+        on_train_batch_begin=lambda *_, **__: rates.append(reused.optimizer.learning_rate.numpy())
     )
     reused.optimizer.learning_rate = 1e-4
     reused.fit(*tiny, epochs=5, callbacks=[spy], verbose=0)

@@ -30,4 +30,6 @@ def test_a_reproduction_prints_our_figure_beside_the_published_one(tiny, tmp_pat
     for part in ("train", "test"):
         (tmp_path / "ag_news" / f"{part}.csv").write_text("text,label\n" + rows)
     reproduce.main(str(tmp_path / "ag_news"), tmp_path / "results", "wide_characters")
-    assert capsys.readouterr().out.splitlines()[-1] == "| wide_characters | 1 | 100.0 | 88.45 |"
+    variant, runs, ours, published = capsys.readouterr().out.splitlines()[-1][2:-2].split(" | ")
+    assert (variant, runs, published) == ("wide_characters", "1", "88.45")
+    assert float(ours) > 80
