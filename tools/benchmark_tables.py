@@ -68,7 +68,8 @@ def _plot(timed: pd.DataFrame) -> Figure:
         point = row["texts_per_second"], 100 * row["accuracy"]
         axes.scatter(*point, color="#2f6fdf" if model == "ours" else "#777777")
         title = TITLES[model] + " (on a sample)" * (model == "minilm")
-        axes.annotate(title, point, (0, 6), textcoords="offset points", ha="center")
+        above = 7 if model == "ours" else -14
+        axes.annotate(title, point, (0, above), textcoords="offset points", ha="center", size=9)
     axes.set(xscale="log", xlabel="Texts per second, raw text in", ylabel="Accuracy, %")
     axes.set_title(timed["set"].iloc[0])
     axes.margins(0.2)
