@@ -8,10 +8,15 @@ Example:
 """
 
 import importlib
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+# Where TensorFlow leaves oneDNN off, it gives each tensor's pages back to the system and faults
+# them in again at the next step, which is a third of a training's time. Its own pool keeps them.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 
 # Names resolve on first use, because importing TensorFlow takes seconds.
 _HOMES = {

@@ -35,3 +35,9 @@ def test_layers_and_networks_import_without_tensorflow(run_python):
         "print(ktc.models.WideNetwork(5, 2)({'word_ids': ids, 'char_ids': ids}).shape)"
     )
     assert run_python("-c", code, KERAS_BACKEND="jax").splitlines() == ["(1, 2)"] * 2
+
+
+def test_the_import_turns_on_the_tensor_pool_unless_the_user_chose(run_python):
+    code = "import os, keras_textcls; print(os.environ['TF_CPU_ALLOCATOR_USE_BFC'])"
+    assert run_python("-c", code, TF_CPU_ALLOCATOR_USE_BFC=None).strip() == "true"
+    assert run_python("-c", code, TF_CPU_ALLOCATOR_USE_BFC="false").strip() == "false"
