@@ -299,7 +299,7 @@ class TextClassifier(Trainer):
     def _parts(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray | None]:
         """The network's logits, and the linear branch's margins if there is one."""
         if "_scorer" not in vars(self):  # not a property, which Keras would run to save or load
-            vars(self)["_scorer"] = Scorer(self, self._side_by_side)
+            self.__dict__["_scorer"] = Scorer(self, self._side_by_side)
         scores, width = self._scorer(texts), self.num_classes
         return scores[:, :width], None if self.linear is None else scores[:, width:]
 

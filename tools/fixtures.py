@@ -27,7 +27,7 @@ def main() -> None:
     folder.mkdir(parents=True)  # never over a released format's files
     for name, sizes in SIZES.items():
         texts, labels = list(ROWS) * 4, list(ROWS.values()) * 4
-        settings = sizes | {"embedding_dim": 4, "validation_split": 0}
+        settings: dict[str, Any] = sizes | {"embedding_dim": 4, "validation_split": 0}
         model = ktc.train(texts, labels, architecture=name, verbose=False, **settings)
         model.save(folder / f"{name}.keras")
         answers = {"labels": model.classify(TEXTS), "scores": model.predict(TEXTS).tolist()}
