@@ -15,6 +15,10 @@ from tools.splits import count_folds, training_and_test
 ZHANG = ["ag_news", "sogou_news", "dbpedia", "yelp_review_polarity", "yelp_review_full"]
 ZHANG += ["yahoo_answers", "amazon_review_polarity", "amazon_review_full"]
 
+SMALL_DATA = {"optimizer": "adam", "learning_rate": 2e-3, "schedule": "cosine", "epochs": 8}
+SMALL_DATA |= {"batch_size": 64, "embedding_dropout": 0.4, "l1": 0.0}
+"""Not the paper's training, under which its network learns a set as small as MR by heart."""
+
 
 def _published(*figures: float | None) -> dict[str, float | None]:
     return dict(zip(["mr", *ZHANG], figures, strict=False))
@@ -27,8 +31,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any], dict[str, float | None]]] = {
         {"attention": False},
         _published(80.1, 92.9, None, 99.0, 96.0, 64.5, None, None, 62.0),
     ),
-    # Not the paper's: its SGD takes only a thousand steps on a set as small as MR.
-    "dense_adam": ("dense_cnn", {"optimizer": "adam", "learning_rate": 1e-3, "epochs": 6}, {}),
+    "dense_small_data": ("dense_cnn", SMALL_DATA, {}),
     "wide": ("wide", {}, _published(None, 92.92, 97.29, 98.76, 95.73, 63.16, 73.39, 95.27, 60.57)),
     "wide_characters": (
         "wide",
