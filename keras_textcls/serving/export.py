@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import logging
 import os
 import secrets
 import shutil
@@ -54,6 +55,12 @@ def export_version(model: TextModel, base: Path, quantize: bool = False) -> Path
 def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
     """A checked export, under a name that no server takes for a version."""
     staging = parent / f".partial-{secrets.token_hex(6)}"
+
+    def worth_saying(record: logging.LogRecord) -> bool:
+        """TensorFlow announces the temporary name as if the export were there."""
+        return record.levelno > logging.INFO or staging.name not in record.getMessage()
+
+    tf.get_logger().addFilter(worth_saying)
     try:
         try:
             staging.mkdir(parents=True)
@@ -67,6 +74,7 @@ def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
             raise OSError(f"Cannot export to {parent}: {reason}. Nothing was changed.") from error
         yield staging
     finally:
+        tf.get_logger().removeFilter(worth_saying)
         shutil.rmtree(staging, ignore_errors=True)
 
 

@@ -54,3 +54,9 @@ def test_no_version_is_overwritten(base, dense_model):
         dense_model.export(base / "7")
     with pytest.raises(ValueError, match="is itself an export"):
         ktc.publish(dense_model, base / "7")
+
+
+def test_the_temporary_name_stays_out_of_the_log(base, dense_model, caplog):
+    with caplog.at_level("INFO", "tensorflow"):
+        assert ktc.publish(dense_model, base).name == "8"
+    assert ".partial" not in caplog.text
