@@ -21,8 +21,10 @@ lint: $(VENV)/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The variables keep TensorFlow's start-up lines out of the saved outputs.
 notebooks: $(VENV)/.development
-	PATH="$(abspath $(BIN)):$$PATH" jupyter execute --inplace notebooks/*.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" TF_CPP_MIN_LOG_LEVEL=3 TF_ENABLE_ONEDNN_OPTS=0 \
+		jupyter execute --inplace notebooks/*.ipynb
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
