@@ -30,6 +30,11 @@ def test_the_page_is_offline_and_shows_the_mistake(page):
     assert "95% interval" in html
 
 
+def test_long_labels_do_not_widen_the_confusion_matrix(page):
+    header = re.search(r'<table class="confusion">\s*<tr>(.*?)</tr>', page.read_text("utf-8"))[1]
+    assert re.findall(r">([^<]+)</th>", header)[1:] == ["1", "2"]
+
+
 def test_in_a_browser_users_text_stays_text(page, tmp_path):
     browser = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
     if browser is None:
