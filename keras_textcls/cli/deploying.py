@@ -25,7 +25,8 @@ def export(
 ) -> None:
     """Write the next version for TF Serving, and print how to run and call it."""
     check_writable(directory / "version")
-    version = ktc.publish(open_model(model), directory, quantize=quantize)
+    classifier = open_model(model)  # first: naming `ktc.publish` would start TensorFlow aloud
+    version = ktc.publish(classifier, directory, quantize=quantize)
     print(f"# Wrote {shlex.quote(' '.join(str(version).splitlines()))}. To serve and call it:")
     for command in commands(directory):
         print(shlex.join(command))

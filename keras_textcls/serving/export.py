@@ -4,6 +4,7 @@ import contextlib
 import errno
 import logging
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -65,12 +66,12 @@ def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
         try:
             staging.mkdir(parents=True)
             outside_strategy(lambda: _write(model, staging, quantize))
-        except (
-            OSError,
-            tf.errors.ResourceExhaustedError,
-            tf.errors.PermissionDeniedError,
-        ) as error:
-            reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        except (OSError, tf.errors.OpError) as error:
+            # TensorFlow reports a failed write under many types, always as "path; reason".
+            found = re.search(rf"{re.escape(staging.name)}\S*; ([\w /]+\w)", str(error))
+            if not (found or isinstance(error, OSError)):
+                raise
+            reason = found[1] if found else getattr(error, "strerror", None) or error
             raise OSError(f"Cannot export to {parent}: {reason}. Nothing was changed.") from error
         yield staging
     finally:

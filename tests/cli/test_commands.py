@@ -41,6 +41,17 @@ def test_a_new_process_prints_results_and_no_chatter(start_python, dense_file):
     assert errors == ""
 
 
+@pytest.mark.parametrize(
+    "command", ["export served", "evaluate sample", "explain parcel", "phrases sample"]
+)
+def test_no_command_lets_tensorflow_chatter(command, start_python, dense_file, tmp_path):
+    name, argument = command.split()
+    arguments = ["-m", "keras_textcls", name, dense_file, argument]
+    process = start_python(*arguments, cwd=tmp_path, TF_CPP_MIN_LOG_LEVEL=None)
+    output, errors = process.communicate()
+    assert (bool(output), errors, process.returncode) == (True, "", 0)
+
+
 def test_inspect(run):
     found = json.loads(run("inspect", "sample", "--json"))
     assert (found["rows"], found["classes"]["billing"]) == (500, 100)

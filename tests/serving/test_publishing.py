@@ -1,3 +1,4 @@
+import resource
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,15 @@ def test_a_killed_export_leaves_no_version(base, dense_file, start_python):
     process.kill()
     process.wait()
     assert [path.name for path in base.iterdir() if path.name.isdecimal()] == ["7"]
+
+
+def test_a_full_disk_gets_one_line(base, dense_file, start_python):
+    arguments = ["-m", "keras_textcls", "export", dense_file, base]
+    process = start_python(*arguments, TF_CPP_MIN_LOG_LEVEL=None)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (50_000, 50_000))
+    _, errors = process.communicate()
+    assert errors == f"Error: Cannot export to {base}: File too large. Nothing was changed.\n"
+    assert [path.name for path in base.iterdir()] == ["7"]
 
 
 def test_no_version_is_overwritten(base, dense_model):
