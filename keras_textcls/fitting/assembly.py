@@ -1,6 +1,7 @@
 """From a corpus and a recipe to an encoder and an untrained network. No label is looked at."""
 
 import contextlib
+import math
 import os
 import random
 from collections.abc import Callable, Iterator
@@ -46,7 +47,7 @@ def assemble(
         ("survey", recipe.tokenizer), lambda: survey_texts(corpus.chunks(), recipe.tokenizer)
     )
     frozen = vectors is not None and recipe.vector_use == "frozen"
-    recipe = sizing.complete(recipe, survey, num_classes, frozen)
+    recipe = sizing.complete(recipe, survey, num_classes, frozen, corpus.multi_label)
     assert recipe.max_words and recipe.max_characters
     lexicon = build_lexicon(corpus, survey, recipe, vectors, seed)
     alphabet = recipe.alphabet or "".join(most_frequent(survey.characters, 2, MAX_ALPHABET)) or " "
@@ -60,6 +61,8 @@ def assemble(
         else:
             embedding = lexicon.embedding(recipe, corpus, encoder, seed)
             network = _our_network(architecture, encoder, num_classes, recipe, embedding)
+            if corpus.multi_label:
+                _expect_few_labels(network.get_layer("output"))
     linear = None
     if recipe.linear_branch:
         linear = LinearBranch(_linear_capacity(survey, num_classes), num_classes, name="linear")
@@ -80,6 +83,11 @@ def _our_network(
     if architecture == "wide":
         return WideNetwork(size, num_classes, alphabet_size=encoder.alphabet_size, **settings)
     return DenseCNN(size, num_classes, max_words=encoder.max_words, **settings)
+
+
+def _expect_few_labels(output: keras.layers.Dense) -> None:
+    """Start near one label a text. From even odds, the features go to saying no to rare ones."""
+    output.bias.assign([-math.log(output.units)] * output.units)
 
 
 def _linear_capacity(survey: Survey, num_classes: int) -> int:

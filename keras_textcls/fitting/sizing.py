@@ -17,7 +17,13 @@ LONG_TEXT_WORDS = 60
 FEWEST_STEPS = 300
 
 
-def complete(recipe: Recipe, survey: Survey, num_classes: int, frozen: bool = False) -> Recipe:
+def complete(
+    recipe: Recipe,
+    survey: Survey,
+    num_classes: int,
+    frozen: bool = False,
+    multi_label: bool = False,
+) -> Recipe:
     """The recipe with every `None` filled in, except the alphabet.
 
     With `frozen` word vectors a network overfits less, so it can train harder.
@@ -37,7 +43,7 @@ def complete(recipe: Recipe, survey: Survey, num_classes: int, frozen: bool = Fa
         "max_words": max_words,
         "max_characters": _clip(quantile(survey.character_lengths, 0.99), 256, 1014),
         "head": "mean" if mean_words > LONG_TEXT_WORDS else "max_mean",
-        "filters": 128 if num_classes > 32 else 64,
+        "filters": 128 if multi_label or num_classes > 32 else 64,
         "word_dropout": 0.05 if frozen else 0.1,
         "learning_rate": 0.008 if frozen else 0.004,
         "batch_size": batch_size,

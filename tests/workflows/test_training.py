@@ -119,6 +119,16 @@ def test_multi_label_from_file_to_export(tmp_path):
     assert answers["accepted"].numpy().tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize("architecture", ["dense_cnn", "wide"])
+def test_a_multi_label_network_starts_near_one_label_a_text(sample, architecture):
+    labels = [[label, f"group {row % 20}"] for row, label in enumerate(sample[1])]
+    model = ktc.TextClassifier.from_examples(
+        sample[0], labels, architecture=architecture, multi_label=True, linear_branch=False
+    )
+    assert model.recipe.filters == 128
+    assert model.predict(sample[0][:20]).sum(1).mean() == pytest.approx(1, abs=0.5)
+
+
 def test_a_precision_makes_the_model_abstain(sample):
     labels = [label if row % 5 else "billing" for row, label in enumerate(sample[1])]
     model = ktc.train(sample[0], labels, precision=0.93, validation=0.4, epochs=1, **QUICK)
