@@ -64,10 +64,10 @@ def read_table(path: Path, format: str, options: ReadOptions, label: str | None 
     elif format in ("json", "jsonl"):
         table = read_json(path, format, encoding, options)
     else:
-        if format == "zhang":
-            options = replace(options, header=False)
         table = read_delimited(path, format, encoding, options)
-        if format == "zhang" or has_zhang_layout(table, path):
+        if format == "zhang" or has_zhang_layout(table, path, options):
+            if table.has_header:
+                table = read_delimited(path, format, encoding, replace(options, header=False))
             table = zhang_table(table, path)
     table.encoding = encoding
     if encoding == "cp1252" and not options.encoding:

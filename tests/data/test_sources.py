@@ -81,6 +81,25 @@ def test_zhang_layout(save, read, refusal, tmp_path):
     assert "classes 1 to 2" in refusal(save("train.csv", '"0","Won","Late"\n'))
 
 
+def test_zhang_layout_saved_again_by_pandas_with_a_class_missing(save, read):
+    save("classes.txt", "World\nSports\n")
+    rows = ",Talks stall,Leaders met and left\n2.0,Cup won,A late goal\n1.0,Vote,Put off\n"
+    expected = [("Cup won A late goal", "Sports"), ("Vote Put off", "World")]
+    assert read(save("train.csv", rows)) == expected
+
+
+def test_zhang_layout_below_a_title(save, read):
+    save("classes.txt", "World\nSports\n")
+    path = save("train.csv", "My news,,\n2,Cup won,Late\n1,Vote,Put off\n")
+    assert read(path) == [("Cup won Late", "Sports"), ("Vote Put off", "World")]
+
+
+def test_a_header_beside_a_list_of_classes_stays_a_header(save, read):
+    save("classes.txt", "World\nSports\n")
+    rows = "label,text,where it was first published\n2,Cup won,Rome\n1,Vote,Bern\n"
+    assert read(save("train.csv", rows)) == [("Cup won", "2"), ("Vote", "1")]
+
+
 def test_a_backslash_in_ag_news_is_no_escape(save, read):
     save("classes.txt", "World\n")
     path = save("train.csv", r'"1","T","a second\team on the social\network"')
