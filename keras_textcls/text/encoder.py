@@ -78,7 +78,7 @@ class TextEncoder:
         return {name: pad(rows) for name, rows in ids.items()}
 
     def normalize(self, texts: Any) -> tf.Tensor:
-        """The texts as the encoder sees them: cut, repaired and case-folded."""
+        """The texts as the encoder sees them: cut, repaired, stripped and case-folded."""
         texts = tf.reshape(tf.convert_to_tensor(texts, tf.string), [-1])
         return tokenizing.normalize(texts, self.tokenizer, self.max_bytes)
 

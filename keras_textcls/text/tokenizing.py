@@ -19,11 +19,15 @@ _SPLIT_OFF = {
 }
 TOKENIZERS = tuple(_SPLIT_OFF)
 
+# What `str.strip` removes. The readers strip texts, so a served text must lose the same.
+_SPACES = r"[\t-\r\x1c-\x1f\x{85}\pZ]+"
+
 
 def normalize(texts: tf.Tensor, tokenizer: str, max_bytes: int) -> tf.Tensor:
-    """Cut, repair and case-fold. The cut comes first, so a huge text costs what a long one does."""
+    """Cut, repair, strip and case-fold. The cut is first, so a huge text costs no more."""
     texts = tf.strings.substr(texts, 0, max_bytes)
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+    texts = tf.strings.regex_replace(texts, f"^{_SPACES}|{_SPACES}$", "")
     if tokenizer != "unicode":
         return tf.strings.lower(texts, encoding="utf-8")
     return tensorflow_text.case_fold_utf8(texts)  # NFKC too

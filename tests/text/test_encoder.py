@@ -37,9 +37,18 @@ def test_ids():
     assert ids["char_ids"].numpy().tolist() == [[2, 3, 5, 4], [0, 0, 0, 0]]
 
 
+@pytest.mark.parametrize("tokenizer", TOKENIZERS)
+def test_a_raw_text_gives_the_ids_of_the_one_that_a_reader_stripped(tokenizer):
+    spaces = [char for char in map(chr, range(0x3001)) if char.isspace()]
+    encoder = TextEncoder(["a", "b"], "ab ", tokenizer)
+    ids = encoder([f"{space}a b{space}{space}" for space in spaces])
+    assert ids["word_ids"].numpy().tolist() == [[2, 3]] * len(spaces)
+    assert ids["char_ids"].numpy().tolist() == [[1, 3, 2]] * len(spaces)
+
+
 def test_a_huge_text_is_cut_before_anything_else():
-    (normalized,) = ENCODER.normalize([b"a " * 5_000_000]).numpy()
-    assert len(normalized) == ENCODER.max_bytes
+    (normalized,) = ENCODER.normalize([b" a" * 5_000_000]).numpy()
+    assert len(normalized) == ENCODER.max_bytes - 1
 
 
 @seeded
