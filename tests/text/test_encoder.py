@@ -47,8 +47,8 @@ def test_a_raw_text_gives_the_ids_of_the_one_that_a_reader_stripped(tokenizer):
 
 
 def test_a_huge_text_is_cut_before_anything_else():
-    (normalized,) = ENCODER.normalize([b" a" * 5_000_000]).numpy()
-    assert len(normalized) == ENCODER.max_bytes - 1
+    (normalized,) = ENCODER.normalize([b"a a" * 5_000_000]).numpy()
+    assert len(normalized) == ENCODER.max_bytes
 
 
 @seeded
