@@ -2,10 +2,13 @@
 
 import contextlib
 import json
+import pickle
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import keras
 import typer
@@ -29,6 +32,13 @@ SIZES: dict[str, dict[str, Any]] = {
 RUN: dict[str, Any] = {"filters": 4, "depth": 2, "embedding_dim": 4, "epochs": 5, "verbose": False}
 """The settings of the interrupted trainings and of the sweep. The rest are the defaults."""
 TAUGHT: dict[str, Any] = RUN | {"augmented": 20, "folds": 0}
+TRANSFORMER: dict[str, Any] = RUN | {"teacher": "auto", "backbone": "backbone", "augmented": 20}
+"""A student of a transformer that is trained for it. The backbone's folder is in the archive."""
+TRANSFORMER_RUNS: dict[str, dict[str, Any]] = {
+    "tuned": {"folds": 0},
+    "folded": {"folds": 3, "unlabelled": ["a good meal", "an awful meal", "great film, 好吃"]},
+    "unfinished": {"folds": 0},
+}
 STOPS = {"first_round": 3, "last_round": 7}
 """The epoch, counted over both rounds, at whose start each training is interrupted."""
 
@@ -61,6 +71,8 @@ def main(folder: Path) -> None:
         write_answers(folder / f"{name}.json", model)
     write_runs(folder)
     write_taught(folder)
+    write_teachers(folder)
+    write_decisions(folder)
 
 
 def write_taught(folder: Path) -> None:
@@ -81,6 +93,55 @@ def write_taught(folder: Path) -> None:
             path, stop = Path(scratch, "taught"), [Interrupt(2)]
             ktc.train(*run_rows(), teacher=teacher, checkpoint=path, callbacks=stop, **TAUGHT)
         shutil.make_archive(str(folder / "taught"), "zip", scratch)
+
+
+def write_teachers(folder: Path) -> None:
+    """Students that stopped beside their stored teachers, and sweeps that have a teacher."""
+    folder = folder.resolve()
+    for name, more in TRANSFORMER_RUNS.items():
+        with _archived(folder / f"teacher_{name}"):
+            write_backbone(Path("backbone"), ROWS, width=8)
+            settings = TRANSFORMER | more
+            write_answers(Path("run.json"), ktc.train(*run_rows(), **settings))
+            # The unfinished teacher has a checkpoint of its own, and was never saved.
+            unsaved = mock.patch.object(keras.Model, "save", side_effect=KeyboardInterrupt)
+            stop = unsaved if name == "unfinished" else contextlib.nullcontext()
+            with contextlib.suppress(KeyboardInterrupt), stop:
+                ktc.train(*run_rows(), checkpoint="state", callbacks=[Interrupt(3)], **settings)
+    with _archived(folder / "taught_sweeps"):
+        write_backbone(Path("backbone"), ROWS, width=8)
+        ktc.tune(*run_rows(), directory="function", max_trials=2, teacher=teacher, **TAUGHT)
+        ktc.tune(*run_rows(), directory="transformer", max_trials=2, folds=0, **TRANSFORMER)
+
+
+def write_decisions(folder: Path) -> None:
+    """Models that are multi-label, abstain or exit early, and pickles."""
+    texts, labels = run_rows()
+    several = [[y, *["film"] * ("film" in x)] for x, y in zip(texts, labels, strict=True)]
+    models = {
+        "multi_label": ktc.train(texts, several, multi_label=True, folds=0, **RUN),
+        "threshold": ktc.train(texts, labels, folds=0, **RUN),
+        "early_exit": ktc.train(texts, labels, folds=0, **RUN),
+    }
+    models["threshold"].threshold = float(
+        sorted(models["threshold"].predict(TEXTS).max(1))[3] - 1e-3
+    )
+    models["early_exit"].calibrate(texts * 15, labels * 15)
+    assert models["early_exit"].decision.exits_some and None in models["threshold"].classify(TEXTS)
+    for name, model in models.items():
+        model.save(folder / f"{name}.keras")
+        write_answers(folder / f"{name}.json", model)
+    estimator = ktc.SklearnClassifier(recipe=ktc.Recipe(folds=0), **RUN).fit(texts, labels)
+    (folder / "pickled.pickle").write_bytes(pickle.dumps([estimator.model_, estimator]))
+    write_answers(folder / "pickled.json", estimator.model_)
+
+
+@contextlib.contextmanager
+def _archived(path: Path) -> Iterator[None]:
+    """Work in an empty folder, which then becomes a zip file."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        yield
+        shutil.make_archive(str(path), "zip", scratch)
 
 
 def teacher(texts: list[str]) -> list[list[float]]:
