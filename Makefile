@@ -23,7 +23,7 @@ test-newest-keras: $(VENV)/.development
 	$(BIN)/pip install --quiet --upgrade --no-deps --target $(VENV)/newest-keras "keras>=3.16,<3.17"
 	PYTHONPATH=$(abspath $(VENV))/newest-keras $(BIN)/pytest -n 2 --dist worksteal \
 		tests/released/test_stored_files.py tests/fitting/test_private_parts.py \
-		tests/fitting/test_label_forms.py tests/runs/test_callbacks.py \
+		tests/fitting/test_label_forms.py tests/training/test_callbacks.py \
 		"tests/fitting/test_strategies.py::test_two_workers[dense_cnn]"
 
 # An environment of its own, with every dependency at the floor that setup.cfg gives. Each stack

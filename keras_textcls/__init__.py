@@ -26,7 +26,7 @@ _HOMES = {
     "SklearnClassifier": "workflows.estimator",
     "TextClassifier": "classifier",
     "TextEncoder": "text.encoder",
-    "TextHyperModel": "workflows.hypermodel",
+    "TextHyperModel": "tuning.hypermodel",
     "compare": "workflows.comparing",
     "evaluate": "workflows.evaluation",
     "load_model": "loading",
@@ -61,10 +61,10 @@ if TYPE_CHECKING:
     from keras_textcls.loading import load_model
     from keras_textcls.models.recipe import Recipe
     from keras_textcls.text.encoder import TextEncoder
+    from keras_textcls.tuning.hypermodel import TextHyperModel
     from keras_textcls.workflows.comparing import compare
     from keras_textcls.workflows.estimator import SklearnClassifier
     from keras_textcls.workflows.evaluation import evaluate
-    from keras_textcls.workflows.hypermodel import TextHyperModel
     from keras_textcls.workflows.publishing import publish
     from keras_textcls.workflows.reviewing import review
     from keras_textcls.workflows.training import train

@@ -16,7 +16,7 @@ import typer
 
 import keras_textcls as ktc
 from keras_textcls.cli import app, main
-from keras_textcls.pretrained import loading
+from keras_textcls.transformer import loading
 from keras_textcls.workflows import tuning
 
 ROOT = Path(__file__).parents[1]
@@ -72,8 +72,10 @@ def test_notebooks(path, backbone, tmp_path, monkeypatch):
 
 def test_every_public_name_has_its_arguments_and_an_example():
     found = [getattr(x, name) for x in (ktc, ktc.layers, ktc.models) for name in x.__all__]
-    for owner in ktc.TextClassifier.__mro__[:2]:
-        found += [getattr(owner, name) for name in vars(owner) if name[0] != "_"]
+    hooks = {"train_step", "test_step", "get_compile_config"}  # Keras calls these, and users do not
+    hooks |= {"compile_from_config", "compile_from_recipe"}
+    names = set(vars(ktc.TextClassifier)) - hooks
+    found += [getattr(ktc.TextClassifier, name) for name in names if name[0] != "_"]
     for each in filter(callable, found):
         assert ">>>" in each.__doc__ and ("Args:" in each.__doc__ or each is ktc.Recipe), each
         function = each.__init__ if inspect.isclass(each) else each

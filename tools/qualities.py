@@ -16,7 +16,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import keras_textcls as ktc
 from keras_textcls.data import open_texts
-from keras_textcls.judging.thresholds import class_thresholds
+from keras_textcls.inference.thresholds import class_thresholds
 from keras_textcls.reports.explaining import without
 from keras_textcls.reports.explanation import Word
 from tools import peers

@@ -11,8 +11,9 @@ import tensorflow as tf
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.examples.corpus import Corpus
-from keras_textcls.examples.reader import Reader
+from keras_textcls.corpus import cache
+from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.reader import Reader
 from tools import plain_keras
 from tools.measuring import machine, markdown, seconds
 
@@ -50,7 +51,7 @@ def matrix_product_rate() -> float:
 
 def operations_per_text(model: ktc.TextClassifier, sample: Corpus) -> float:
     """In the matrix products of a forward pass over a text's real words. Look-ups count nothing."""
-    ids = sample.encoded(model.encoder, ["word_ids"])["word_ids"]
+    ids = cache.encoded(sample, model.encoder, ["word_ids"])["word_ids"]
     positions, total = float(ids.lengths(sample.rows).mean()), 0.0
     for layer in model.network.layers:
         size = sum(np.prod(weight.shape) for weight in layer.weights if len(weight.shape) > 1)
@@ -78,7 +79,7 @@ def _plain_rates(
     build = getattr(plain_keras, architecture)
     plain = build(recipe, model.encoder.vocabulary_size, model.num_classes)
     inputs = {}
-    for name, file in sample.encoded(model.encoder, model.id_names).items():
+    for name, file in cache.encoded(sample, model.encoder, model.id_names).items():
         length = plain.input[name].shape[1] or PLAIN_WORDS
         ids = file.padded(sample.rows, len(sample))[:, :length]
         inputs[name] = np.pad(ids, [(0, 0), (0, length - ids.shape[1])])

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.workflows.sweep import Sweep
+from keras_textcls.tuning.sweep import Sweep
 from tools.measuring import markdown
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.runs import teacher_training
+from keras_textcls.training import teacher_training
 from tools import teaching_tasks
 from tools.measuring import Job, machine, markdown, run_jobs
 from tools.splits import accuracy

@@ -11,17 +11,18 @@ import tensorflow as tf
 
 from keras_textcls.building import sizing
 from keras_textcls.building.lexicon import PRETRAINED_VECTORS, Lexicon, Vectors, build_lexicon
-from keras_textcls.examples.corpus import Corpus
+from keras_textcls.corpus import cache
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.linear.branch import LinearBranch, table_capacity
 from keras_textcls.models.architecture import Blueprint
 from keras_textcls.models.architectures import OWN, ArchitectureLike, find_architecture
-from keras_textcls.models.linear_branch import LinearBranch, table_capacity
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.pretrained.loading import backbone_for
-from keras_textcls.pretrained.word_table import WordTable
 from keras_textcls.text.encoder import TextEncoder
-from keras_textcls.text.pieces import PieceEncoder
 from keras_textcls.text.survey import Survey, most_frequent, survey_texts
+from keras_textcls.transformer.loading import backbone_for
+from keras_textcls.transformer.pieces import PieceEncoder
+from keras_textcls.transformer.word_table import WordTable
 
 MAX_ALPHABET = 3000
 
@@ -89,8 +90,8 @@ def assemble(
 
 
 def survey_of(corpus: Corpus, tokenizer: str) -> Survey:
-    return corpus.remembered(
-        ("survey", tokenizer), lambda: survey_texts(corpus.chunks(), tokenizer)
+    return cache.per_rows(
+        corpus, ("survey", tokenizer), lambda: survey_texts(corpus.chunks(), tokenizer)
     )
 
 

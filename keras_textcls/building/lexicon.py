@@ -8,15 +8,16 @@ from dataclasses import dataclass
 import keras
 import numpy as np
 
-from keras_textcls.examples.corpus import Corpus
+from keras_textcls.corpus import cache
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import WordEmbedding
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.pretrained.loading import backbone_for
-from keras_textcls.pretrained.word_table import WordTable
 from keras_textcls.text import vectors as word_vectors
 from keras_textcls.text.cooccurrence import cooccurrence_vectors
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 from keras_textcls.text.survey import Survey, most_frequent
+from keras_textcls.transformer.loading import backbone_for
+from keras_textcls.transformer.word_table import WordTable
 
 MAX_WANTED_VECTORS = 150_000
 LOW_COVERAGE = 0.5
@@ -58,7 +59,8 @@ class Lexicon:
             self._fill(layer.tables["frozen" if frozen else "learned"], recipe.standardize_vectors)
         if recipe.cooccurrence and use in (None, "both"):
             table = layer.tables["learned"]
-            start = corpus.remembered(
+            start = cache.per_rows(
+                corpus,
                 ("cooccurrence", *encoder.get_config().values(), *table.shape, seed),
                 lambda: _from_cooccurrence(corpus, encoder, table.shape, seed),
             )
@@ -93,7 +95,7 @@ class Lexicon:
 def _from_cooccurrence(
     corpus: Corpus, encoder: TextEncoder, shape: tuple[int, int], seed: int
 ) -> np.ndarray:
-    ids = corpus.encoded(encoder, ["word_ids"])["word_ids"]
+    ids = cache.encoded(corpus, encoder, ["word_ids"])["word_ids"]
     rows = np.random.default_rng(seed).permutation(corpus.rows)
     parts = np.array_split(rows, 1 + ids.lengths(rows).sum() // 200_000)
     batches = (ids.padded(part, len(part)) for part in parts)
@@ -115,10 +117,11 @@ def build_lexicon(
             return table.vectors(survey, recipe.tokenizer, recipe.frequent_vectors)
 
         key = (source, recipe.backbone, recipe.tokenizer, recipe.frequent_vectors)
-        vectors = corpus.remembered(key, encode)
+        vectors = cache.per_rows(corpus, key, encode)
     elif source == word_vectors.WORD2VEC:
         counts = {word: survey.words[word] for word in words}
-        vectors = corpus.remembered(
+        vectors = cache.per_rows(
+            corpus,
             (source, recipe.tokenizer, len(words), recipe.embedding_dim, seed),
             lambda: word_vectors.train_word2vec(
                 corpus.chunks, recipe.tokenizer, counts, recipe.embedding_dim, seed
@@ -127,7 +130,8 @@ def build_lexicon(
     else:
         path = word_vectors.find_vectors(source)
         wanted = Counter(dict(survey.words.most_common(MAX_WANTED_VECTORS)))
-        vectors = corpus.remembered(
+        vectors = cache.per_rows(
+            corpus,
             (path, recipe.tokenizer, recipe.frequent_vectors),
             lambda: word_vectors.read_vectors(
                 path, recipe.tokenizer, wanted, recipe.frequent_vectors

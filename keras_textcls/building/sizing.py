@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.models.transformer import Backbone
 from keras_textcls.text.survey import Survey, quantile
+from keras_textcls.transformer.network import Backbone
 
 PAPER_LENGTHS = (50, 100, 300)
 """The dense network's paper pads to one of these: the shortest that is 1.5 times the mean."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from keras_textcls import __version__
-from keras_textcls.cli import deploying, labelling, learning, using
+from keras_textcls.cli import deploying, inspecting, labelling, learning, predicting, using
 from keras_textcls.cli.flags import with_flag_groups
 from keras_textcls.cli.terminal import DEBUG_VARIABLE, say
 
@@ -18,16 +18,16 @@ _USAGE_ERROR: Any = next(x for x in typer.BadParameter.__mro__ if x.__base__ is 
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
-    learning.inspect,
+    inspecting.inspect,
     learning.train,
     learning.tune,
     using.evaluate,
-    using.predict,
+    predicting.predict,
     using.explain,
     using.phrases,
     labelling.review,
     labelling.suggest,
-    labelling.compare,
+    using.compare,
     deploying.export,
 ):
     app.command()(with_flag_groups(_command))

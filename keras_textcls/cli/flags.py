@@ -17,6 +17,7 @@ Results = Annotated[
     Path | None, Option("--output", "-o", help="A .csv, .tsv or .jsonl file to write.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Threshold = Annotated[float | None, Option(min=0, max=1, help="Abstain below this confidence.")]
 _NOT_SETTINGS = (
     "texts",
     "labels",

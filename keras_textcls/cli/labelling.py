@@ -1,9 +1,9 @@
-"""The commands of the labelling loop: mend the labels, add more, and see whether it helped."""
+"""The commands of the labelling loop: mend the labels, and add more."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import keras_textcls as ktc
 from keras_textcls.cli.flags import (
@@ -51,25 +51,6 @@ def suggest(
     """List the unlabelled texts most worth labelling next, in a file to fill in and train on."""
     check_results(output, as_json)
     _give(open_model(model).suggest(source(data), top, **reading.given()), output, as_json)
-
-
-def compare(
-    old: Annotated[Path, Argument(help="The .keras file of the model that you have.")],
-    new: Annotated[Path, Argument(help="The .keras file of the model that would replace it.")],
-    data: Data,
-    *,
-    output: Results = None,
-    as_json: AsJson = False,
-    reading: LabelledFlags,
-) -> None:
-    """Test whether a new model beats an old one. --output writes the texts that changed."""
-    check_results(output)
-    models = open_model(old), open_model(new)
-    comparison = ktc.compare(*models, source(data), **reading.given())
-    show(comparison, as_json)
-    if output:
-        comparison.save(output)
-        say(f"Wrote {output}.")
 
 
 def _give(listing: "Listing", output: Path | None, as_json: bool) -> None:

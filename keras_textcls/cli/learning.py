@@ -1,46 +1,21 @@
 """The commands that go from data to a model."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import keras_textcls as ktc
-from keras_textcls.cli.flags import AsJson, Data, Output, TrainingFlags, WeightedFlags, source
-from keras_textcls.cli.terminal import open_model, say, show, start_tensorflow
+from keras_textcls.cli.flags import Data, Output, TrainingFlags, WeightedFlags, source
+from keras_textcls.cli.terminal import say, start_tensorflow
 from keras_textcls.data import (
     ReadOptions,
     atomic_path,
     check_model_path,
     check_writable,
-    find_export,
-    inspect_examples,
     open_examples,
-    read_export_description,
 )
 from keras_textcls.data.sources import open_tables
-
-
-def inspect(
-    data: Annotated[list[str], Argument(help="Data as for train, a .keras file, or an export.")],
-    *,
-    as_json: AsJson = False,
-    reading: WeightedFlags,
-) -> None:
-    """Show how a file is read, or what a model or an export holds."""
-    from keras_textcls.reports.summary import Summary
-
-    name = data[0] if len(data) == 1 else ""
-    if export := os.path.isdir(name) and find_export(Path(name)):  # noqa: PTH112 (never raises)
-        show(Summary(read_export_description(export)), as_json)
-    elif name.endswith(".keras"):
-        model = open_model(Path(name))
-        from keras_textcls.serving.description import describe
-
-        show(Summary(describe(model)), as_json)
-    else:
-        show(inspect_examples(source(data), **reading.given()), as_json)
 
 
 def train(

@@ -12,7 +12,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from keras_textcls.data import check_writable, results_format
+from keras_textcls.data import (
+    KnownColumns,
+    TextFiles,
+    check_writable,
+    open_texts,
+    read_model_config,
+    results_format,
+)
 from keras_textcls.reports.display import printable
 
 if TYPE_CHECKING:
@@ -95,10 +102,22 @@ def _importing_quickly() -> Iterator[None]:
         gc.enable()
 
 
-def open_model(path: Path) -> "TextClassifier":
+def open_model(path: Path, threshold: float | None = None) -> "TextClassifier":
     if not path.exists():
         raise FileNotFoundError(f"There is no model at {path}.")
     start_tensorflow()
     from keras_textcls.loading import load_model
 
-    return load_model(path)
+    model = load_model(path)
+    if threshold is not None:
+        model.threshold = threshold
+    return model
+
+
+def open_model_texts(files: str | list[Path], model: Path, options: dict[str, Any]) -> TextFiles:
+    """Read the columns that the model was trained on, unless the options name others."""
+    known = KnownColumns.of(read_model_config(model).get("metadata", {}))
+    rows = open_texts(files, known=known, **options)
+    for note in rows.notes:
+        say(f"Note: {note}")
+    return rows

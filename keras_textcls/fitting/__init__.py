@@ -1,1 +1,1 @@
-"""Optimising: the training step, optimisers, the linear branch and strategies."""
+"""What `fit` needs: the training step, optimisers, strategies and safeguards."""

@@ -5,13 +5,14 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_textcls.examples.batches import Batch, Batches
-from keras_textcls.examples.corpus import Corpus
-from keras_textcls.fitting.frozen_states import frozen_states
-from keras_textcls.fitting.linear import fit_linear
+from keras_textcls.corpus import cache
+from keras_textcls.corpus.batches import Batch, Batches
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.linear.fitting import fit_linear
 from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.text_model import TextModel
+from keras_textcls.transformer.frozen_states import frozen_states
 
 DEFAULT_BATCH_SIZE = 32
 TEST_BATCH_SIZE = 128
@@ -38,7 +39,7 @@ def training_batches(
 
 
 def _batches(model: TextModel, corpus: Corpus, size: int, seed: int | None) -> Batches:
-    ids = corpus.encoded(model.encoder, model.id_names)
+    ids = cache.encoded(corpus, model.encoder, model.id_names)
     batches = Batches(corpus, ids, model.class_names, size, seed)
     if not cpu_kernels.enabled():
         most = {"word_ids": model.encoder.max_words, "char_ids": model.encoder.max_characters}

@@ -5,7 +5,7 @@ source, and checks that each part still exists.
 """
 
 PRIVATE_PARTS = {
-    "_maybe_symbolic_build": "Trainer replaces it, since Keras's fails on several workers.",
+    "_maybe_symbolic_build": "TextClassifier replaces it, since Keras's fails on several workers.",
     "_use_cached_eval_dataset": "Tells evaluate that fit calls it, with batches already made.",
     "_get_variable_index": "How an optimiser finds a weight's slots, as Keras's own all do.",
     "_initial_epoch": "BackupAndRestore sets it for one fit, and a run clears it for the next.",

@@ -9,8 +9,8 @@ import keras
 
 if TYPE_CHECKING:
     from keras_textcls.models.recipe import Recipe
-    from keras_textcls.models.transformer import Backbone
     from keras_textcls.text.encoder import TextEncoder
+    from keras_textcls.transformer.network import Backbone
 
 LAYER_SETTINGS = ("hidden_units", "embedding_dropout", "dropout")
 EMBEDDING_SETTINGS = (

@@ -7,7 +7,7 @@ import keras
 
 from keras_textcls.models.architecture import EMBEDDING_SETTINGS, LAYER_SETTINGS, Architecture
 from keras_textcls.models.dense_cnn import DENSE_CNN
-from keras_textcls.models.transformer import PRETRAINED
+from keras_textcls.models.pretrained import PRETRAINED
 from keras_textcls.models.wide_network import WIDE
 
 ARCHITECTURES = [DENSE_CNN, WIDE, PRETRAINED]

@@ -8,16 +8,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_textcls.linear.branch import LinearBranch
 from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.endings import as_logits, find_ending, named_ending
-from keras_textcls.models.linear_branch import LinearBranch
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.targets import Targets
-from keras_textcls.models.transformer import TUNED
 from keras_textcls.text.encoder import TextEncoder, pad
-from keras_textcls.text.pieces import PieceEncoder
 from keras_textcls.text.tokenizing import FIRST_UNICODE
+from keras_textcls.transformer.network import TUNED
+from keras_textcls.transformer.pieces import PieceEncoder
 
 FORMAT_VERSION = 2
 """Of `.keras` files. Keras stores weights under attribute names, so those are part of it."""
@@ -36,7 +36,7 @@ class TextModel(keras.Model):
     """The part of `TextClassifier` that is saved and exported. It knows nothing of training.
 
     Attributes:
-        seen: A sketch of the texts that it was trained on; see `examples.sketches`.
+        seen: A sketch of the texts that it was trained on; see `corpus.sketches`.
     """
 
     def __init__(

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
+from keras_textcls.corpus import sketches
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data.messages import listed
-from keras_textcls.examples import sketches
-from keras_textcls.examples.corpus import Corpus
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
 

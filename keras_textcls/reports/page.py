@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data import atomic_path
-from keras_textcls.examples.corpus import Corpus
 from keras_textcls.reports.display import render
 from keras_textcls.reports.scores import Scores
 

@@ -12,7 +12,7 @@ from rich.console import Group
 from rich.table import Table
 from sklearn import metrics
 
-from keras_textcls.examples.corpus import Corpus
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.reports.display import as_string, plain, render
 
 LARGEST_MATRIX = 15

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from keras_textcls.corpus import sketches
+from keras_textcls.corpus.corpus import chunked, group_of
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.data.results import inert
-from keras_textcls.examples import sketches
-from keras_textcls.examples.corpus import chunked, group_of
 from keras_textcls.reports.listing import Listing
 
 CANDIDATES = 4
@@ -18,8 +19,9 @@ VARIETY = 1.0
 CHUNK_ROWS = 8192
 
 
-def suggest(model: Any, texts: Iterable[str], top: int) -> Listing:
+def suggest(model: Any, source: Any, top: int, **options: Any) -> Listing:
     """For a `TextClassifier`. Only the candidates so far are held in memory."""
+    texts = Reader.for_model(model, **options).unlabelled(source)
     kept = pd.DataFrame({"row": [], "text": [], "group": [], "lead": []})
     read = 0
     for chunk in chunked(texts, CHUNK_ROWS):

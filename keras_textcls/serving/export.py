@@ -30,8 +30,15 @@ ROUNDED_TOLERANCE = 0.1
 _TAKEN = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
 
 
-def export_model(model: TextModel, folder: Path, quantize: bool = False) -> None:
+def export_model(
+    model: TextModel, folder: Path, quantize: bool = False, format: str = "tf_saved_model"
+) -> None:
     """Export to exactly this folder."""
+    if format != "tf_saved_model":
+        raise ValueError(
+            f"The format {format!r} cannot hold the text ops that this model starts with; "
+            'the only one is "tf_saved_model".'
+        )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(
             f"{folder} exists, and an export is never overwritten. Choose a new folder, or let "

@@ -3,14 +3,14 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.judging.scoring import group_size, in_groups
+from keras_textcls.inference.scoring import group_size, in_groups
 from keras_textcls.layers.word_embedding import UNKNOWN_ID
 from keras_textcls.models.copying import plain_copy
 from keras_textcls.models.text_model import TextModel, only_where
 from keras_textcls.serving.folded import folded
 from keras_textcls.serving.packed import packed
 from keras_textcls.text.encoder import RESERVED_IDS, pad
-from keras_textcls.text.pieces import PieceEncoder
+from keras_textcls.transformer.pieces import PieceEncoder
 
 WORD_SUMS_BYTES = 12_000_000
 """Room for the known words' sums. The words that do not fit are hashed like unknown ones."""

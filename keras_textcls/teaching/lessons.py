@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data import Example
-from keras_textcls.examples.corpus import Corpus
 from keras_textcls.models.targets import targets_for
 
 WORDS_TO_READ = 3_000_000

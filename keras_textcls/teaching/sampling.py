@@ -4,7 +4,7 @@ import hashlib
 import heapq
 from collections.abc import Iterable
 
-from keras_textcls.examples.corpus import group_of
+from keras_textcls.corpus.corpus import group_of
 
 MOST_TEXTS = 30_000
 MOST_CHARACTERS = 2_500_000

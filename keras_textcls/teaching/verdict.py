@@ -6,9 +6,9 @@ import numpy as np
 import scipy
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.examples.corpus import Corpus
-from keras_textcls.fitting.linear import fit_linear
-from keras_textcls.models.linear_branch import LinearBranch, table_capacity
+from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.linear.branch import LinearBranch, table_capacity
+from keras_textcls.linear.fitting import fit_linear
 from keras_textcls.models.targets import targets_for
 from keras_textcls.reports.scores import Scores
 

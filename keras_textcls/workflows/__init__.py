@@ -1,1 +1,1 @@
-"""Whole jobs: train, tune, evaluate, load and publish."""
+"""The functions that users call for a whole job, such as `train`, `tune` and `evaluate`."""

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls.classifier import TextClassifier
+from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import KnownColumns, is_source
-from keras_textcls.examples.corpus import Corpus
-from keras_textcls.examples.reader import Reader
 from keras_textcls.loading import load_model
 from keras_textcls.reports.comparison import Comparison
 from keras_textcls.reports.diagnoses import trained_on

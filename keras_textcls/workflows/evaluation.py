@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from keras_textcls.classifier import TextClassifier
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import check_writable
-from keras_textcls.examples.reader import Reader
 from keras_textcls.reports.diagnoses import diagnose, trained_on
 from keras_textcls.reports.page import write_report
 from keras_textcls.reports.scores import Scores, score

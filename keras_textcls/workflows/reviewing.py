@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from keras_textcls.examples.corpus import Corpus
-from keras_textcls.examples.reader import Reader
-from keras_textcls.examples.splits import divide
-from keras_textcls.fitting import linear
-from keras_textcls.judging.calibration import calibrate
-from keras_textcls.judging.scoring import check_top
+from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.reader import Reader
+from keras_textcls.corpus.splits import divide
+from keras_textcls.inference.calibration import calibrate
+from keras_textcls.inference.scoring import check_top
+from keras_textcls.linear import fitting as linear
+from keras_textcls.linear.branch import LinearBranch, table_capacity
 from keras_textcls.models.decision import Decision
-from keras_textcls.models.linear_branch import LinearBranch, table_capacity
 from keras_textcls.reports.listing import Listing
 from keras_textcls.text.encoder import TextEncoder
 

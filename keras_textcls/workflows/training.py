@@ -10,20 +10,20 @@ import keras
 
 from keras_textcls.building.lexicon import Vectors
 from keras_textcls.classifier import TextClassifier
+from keras_textcls.corpus.corpus import ClassWeight
 from keras_textcls.data import check_model_path, check_writable
-from keras_textcls.examples.corpus import ClassWeight
 from keras_textcls.fitting.strategies import Strategy, is_chief
 from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.runs import stages
-from keras_textcls.runs.checkpoint import Checkpoint
-from keras_textcls.runs.editions import find_edition
-from keras_textcls.runs.job import Job
-from keras_textcls.runs.progress import Progress
-from keras_textcls.runs.rescue import keeping_the_model
-from keras_textcls.runs.run import Run
-from keras_textcls.runs.shelf import Shelf
 from keras_textcls.teaching.teachers import TeacherLike
+from keras_textcls.training import stages
+from keras_textcls.training.checkpoint import Checkpoint
+from keras_textcls.training.editions import find_edition
+from keras_textcls.training.job import Job
+from keras_textcls.training.progress import Progress
+from keras_textcls.training.rescue import keeping_the_model
+from keras_textcls.training.run import Run
+from keras_textcls.training.shelf import Shelf
 from keras_textcls.workflows.keywords import Settings, with_settings
 
 FEW_ROWS = 2000

@@ -16,24 +16,24 @@ import tensorflow as tf
 
 from keras_textcls.building.lexicon import Vectors
 from keras_textcls.classifier import TextClassifier
+from keras_textcls.corpus.corpus import ClassWeight
 from keras_textcls.data import check_writable
-from keras_textcls.examples.corpus import ClassWeight
 from keras_textcls.fitting.strategies import Strategy, resolve_strategy
 from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.runs import stages
-from keras_textcls.runs.editions import EDITIONS, Edition
-from keras_textcls.runs.identity import as_format_1, digest
-from keras_textcls.runs.job import Job
-from keras_textcls.runs.progress import Progress
-from keras_textcls.runs.rescue import keeping_the_model
-from keras_textcls.runs.run import Run
-from keras_textcls.runs.shelf import Shelf
 from keras_textcls.teaching.teachers import TeacherLike
+from keras_textcls.training import stages
+from keras_textcls.training.editions import EDITIONS, Edition
+from keras_textcls.training.identity import as_format_1, digest
+from keras_textcls.training.job import Job
+from keras_textcls.training.progress import Progress
+from keras_textcls.training.rescue import keeping_the_model
+from keras_textcls.training.run import Run
+from keras_textcls.training.shelf import Shelf
+from keras_textcls.tuning.oracle import MOST_TRIALS, DefaultsFirst
+from keras_textcls.tuning.space import SearchSpace, Space
+from keras_textcls.tuning.sweep import Sweep
 from keras_textcls.workflows.keywords import Settings, with_settings
-from keras_textcls.workflows.oracle import MOST_TRIALS, DefaultsFirst
-from keras_textcls.workflows.space import SearchSpace, Space
-from keras_textcls.workflows.sweep import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from keras_textcls.examples.batches import rounded_length
-from keras_textcls.examples.reader import Reader
+from keras_textcls.corpus.batches import rounded_length
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.fitting import devices, feeding
 from keras_textcls.layers import cpu_kernels
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.examples.reader import Reader
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.reports.diagnoses import diagnose
 from keras_textcls.reports.scores import scores_of
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.examples.reader import Reader
+from keras_textcls.corpus.reader import Reader
 from keras_textcls.teaching import verdict
 from keras_textcls.teaching.augmenting import augment
 from keras_textcls.teaching.lessons import answered, lessons_from

@@ -9,7 +9,7 @@ from keras.callbacks import LambdaCallback
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
-from keras_textcls.runs import teacher_training
+from keras_textcls.training import teacher_training
 from tools.fixtures import Interrupt
 
 pytestmark = pytest.mark.slow

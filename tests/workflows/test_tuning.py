@@ -10,7 +10,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
-from keras_textcls.workflows.sweep import Sweep
+from keras_textcls.tuning.sweep import Sweep
 
 QUICK = {"depth": 2, "filters": 4, "attention": False, "epochs": 1, "folds": 0}
 QUICK |= {"refit": False, "validation_split": 0.25}

@@ -5,7 +5,7 @@ import json
 import sys
 
 import keras_textcls as ktc
-from keras_textcls.examples.batches import Batches
+from keras_textcls.corpus.batches import Batches
 
 seen = []
 make_batch = Batches.batch

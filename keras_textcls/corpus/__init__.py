@@ -1,0 +1,1 @@
+"""Labelled texts: whatever the user gave, read once, kept on disk, split and batched."""

@@ -1,0 +1,215 @@
+"""Labelled texts, read once and kept on disk, so that millions can be read again in any order."""
+
+import copy
+import hashlib
+import itertools
+import numbers
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from keras_textcls.corpus.ragged_file import RaggedFile
+from keras_textcls.data import (
+    Example,
+    ExampleFiles,
+    KnownColumns,
+    check_classes,
+    check_known_labels,
+)
+
+CHUNK_ROWS = 1024
+ClassWeight = Mapping[Any, float] | Sequence[float] | np.ndarray | str | None
+
+
+class Corpus:
+    """Some `rows` of a store of examples. Subsets share the store.
+
+    Every array here is indexed by a row's place in the whole store.
+
+    Attributes:
+        soft: A probability for each class, which the network learns in place of the labels.
+        source: The files or the table that the rows were read from, if any.
+        first_lesson: The rows from here on were labelled by a teacher.
+        made_up: Marks the texts that augmentation made, which only the network learns from.
+    """
+
+    def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
+        self.multi_label = multi_label
+        self.columns = KnownColumns()
+        self.source: ExampleFiles | None = None
+        self.soft: np.ndarray | None = None
+        self.made_up: np.ndarray | None = None
+        self.texts = RaggedFile(np.uint8)
+        distinct: dict[Any, int] = {}
+        label_ids, weights, groups = array("i"), array("f"), bytearray()
+        content = hashlib.sha256()
+        for chunk in chunked(examples, CHUNK_ROWS):
+            raw = [example.text.encode(errors="replace") for example in chunk]
+            self.texts.append(b"".join(raw), np.array([len(text) for text in raw]))
+            content.update(b"\0".join(raw))
+            for text, label, weight in chunk:
+                label_ids.append(distinct.setdefault(label, len(distinct)))
+                weights.append(weight)
+                groups += group_of(text)
+        self.texts.finish()
+        self.labels = list(distinct)
+        self.label_ids = np.asarray(label_ids)
+        self.weights = np.asarray(weights)
+        self.groups = np.frombuffer(groups, np.uint64)
+        self.rows = np.arange(len(label_ids))
+        self.first_lesson = len(label_ids)
+        content.update(ascii(self.labels).encode() + label_ids.tobytes() + weights.tobytes())
+        self._content = content.digest()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        subset = copy.copy(self)
+        subset.rows = rows
+        return subset
+
+    def without(self, other: "Corpus") -> "Corpus":
+        """The rows whose places the other corpus does not have."""
+        return self.take(self.rows[~np.isin(self.rows, other.rows)])
+
+    def relabelled(self, labels: Sequence[Any], soft: np.ndarray) -> "Corpus":
+        """The same texts with other labels and probabilities, one for each row of the store."""
+        other, distinct = copy.copy(self), {}  # type: ignore[var-annotated]
+        other.label_ids = np.array(
+            [distinct.setdefault(x, len(distinct)) for x in labels], np.int32
+        )
+        other.labels, other.soft = list(distinct), soft
+        other._content = self._content + hashlib.sha256(soft.tobytes()).digest()
+        return other
+
+    def whole(self) -> "Corpus":
+        """Every row of the store."""
+        return self.take(np.arange(len(self.label_ids)))
+
+    def natural(self) -> "Corpus":
+        """The rows whose texts someone wrote."""
+        return self if self.made_up is None else self.take(self.rows[~self.made_up[self.rows]])
+
+    def labelled(self) -> "Corpus":
+        """The rows whose labels are the user's, and not a teacher's."""
+        return self.take(self.rows[self.rows < self.first_lesson])
+
+    def row_numbers(self) -> np.ndarray:
+        """From 1, each row's number in its source, where the rows that were skipped count too."""
+        if self.source is None:
+            return self.rows + 1
+        return np.array([number for number, _ in self.source.places()])[self.rows]
+
+    def fingerprint(self) -> str:
+        """Changes with any text, label, weight or choice of rows."""
+        return hashlib.sha256(self._content + self.rows.tobytes()).hexdigest()
+
+    def chunks(self, size: int = CHUNK_ROWS) -> Iterator[list[bytes]]:
+        for start in range(0, len(self), size):
+            yield self.texts.read(self.rows[start : start + size])
+
+    def each_text(self) -> Iterator[str]:
+        return (text.decode() for chunk in self.chunks() for text in chunk)
+
+    def class_counts(self) -> Counter[Any]:
+        counts: Counter[Any] = Counter()
+        uses = np.bincount(self.label_ids[self.rows], minlength=len(self.labels)).tolist()
+        for label, count in zip(self.labels, uses, strict=True):
+            counts.update(dict.fromkeys(label if self.multi_label else [label], count))
+        return +counts
+
+    def class_names(self) -> list[Any]:
+        """The classes in these rows, sorted; an error if they cannot be learned."""
+        counts = self.class_counts()
+        check_classes(counts, len(self))
+        return sorted(counts, key=lambda name: (isinstance(name, str), name))
+
+    def target_table(self, class_names: Sequence[Any]) -> np.ndarray:
+        """For each of `labels`, its class's index; multi-label: a row of 0s and 1s.
+
+        Labels match by value or else by spelling, since files hold `3` and `True` as text. A
+        name that a file gives to a class number also matches a model that learned the numbers.
+        """
+        index: dict[Any, int] = {str(name): place for place, name in enumerate(class_names)}
+        index |= {name: place for place, name in enumerate(class_names)}
+
+        def find(label: Any) -> int | None:
+            spelled = str(label).title() if isinstance(class_names[0], bool) else str(label)
+            number = self.source and self.source.numbers.get(label)
+            return index.get(label, index.get(spelled, index.get(number)))
+
+        if unknown := [label for label in self.class_counts() if find(label) is None]:
+            check_known_labels(unknown, class_names)
+        if not self.multi_label:
+            return np.array([find(label) or 0 for label in self.labels], np.int32)
+        table = np.zeros((len(self.labels), len(class_names)), np.uint8)
+        for row, labels in zip(table, self.labels, strict=True):
+            row[[place for place in map(find, labels) if place is not None]] = 1
+        return table
+
+    def targets(self, class_names: Sequence[Any]) -> np.ndarray:
+        return self.target_table(class_names)[self.label_ids[self.rows]]
+
+    def rows_by_class(self, class_names: Sequence[Any]) -> np.ndarray:
+        """How many of the rows that have any weight are in each class."""
+        used = self.label_ids[self.rows[self.weights[self.rows] > 0]]
+        table = self.target_table(class_names)
+        if self.multi_label:
+            return np.bincount(used, minlength=len(table)) @ table
+        return np.bincount(table[used], minlength=len(class_names))
+
+    def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> "Corpus":
+        """The same rows, each weighted also by its class; with several labels, by their mean."""
+        if class_weight is None:
+            return self
+        weights = self.class_weights(class_weight, class_names)
+        by_spelling = {str(label): weight for label, weight in weights.items()}
+        factors = [
+            np.mean([by_spelling.get(str(each), 1.0) for each in labels] or [1.0])
+            for labels in (self.labels if self.multi_label else zip(self.labels))
+        ]
+        weighted = copy.copy(self)
+        weighted.weights = self.weights * np.array(factors, np.float32)[self.label_ids]
+        weighted._content = self._content + np.array(factors).tobytes()
+        return weighted
+
+    def class_weights(self, given: Any, class_names: Sequence[Any]) -> Mapping[Any, float]:
+        """The user's `class_weight` as a checked dict."""
+        if isinstance(given, str) and given == "balanced":
+            counts = self.class_counts()
+            return {name: counts.total() / len(counts) / n for name, n in counts.items()}
+        if hasattr(given, "items"):  # a dict or a Series
+            weights = dict(given.items())
+        elif np.shape(given) == (len(class_names),):
+            weights = dict(zip(class_names, np.asarray(given).tolist(), strict=True))
+        else:
+            raise ValueError(
+                f'class_weight is {given!r:.60}; give "balanced", a dict from labels to weights, '
+                f"or {len(class_names)} weights in the order of the class names."
+            )
+        if unknown := [label for label in weights if label not in class_names]:
+            raise ValueError(
+                f"class_weight names {unknown[0]!r}, which is not a class; its keys are labels, "
+                f"such as {class_names[0]!r}."
+            )
+        if not all(
+            isinstance(x, numbers.Real) and 0 <= float(x) < np.inf for x in weights.values()
+        ):
+            raise ValueError(f"class_weight is {weights}; weights are finite and >= 0.")
+        return weights
+
+
+def group_of(text: str) -> bytes:
+    """Eight bytes that are equal for texts that differ only in case and spacing."""
+    plain = " ".join(text.casefold().split()).encode(errors="replace")
+    return hashlib.blake2b(plain, digest_size=8).digest()
+
+
+def chunked(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, size)):
+        yield chunk

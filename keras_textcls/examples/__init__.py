@@ -1,1 +1,0 @@
-"""Holding examples: whatever the user gave, read once, kept on disk, split and batched."""

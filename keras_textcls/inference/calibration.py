@@ -1,0 +1,135 @@
+"""Fitting the temperature, the linear branch's share, the early exit and thresholds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from keras_textcls.inference.thresholds import class_thresholds, threshold_for
+from keras_textcls.models.decision import Decision, leads
+
+PRIOR_STRENGTH = 1.0
+"""Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
+CHANGED_BY_EXIT = 0.003
+"""The share of new texts whose label the early exit is expected to change, for better or worse."""
+LEAST_UNSURE = 0.05
+"""The network always gets this share of the texts, the hardest ones."""
+
+
+class Parts(NamedTuple):
+    """The network's logits for some texts, and the linear branch's margins if there is one."""
+
+    logits: np.ndarray
+    margins: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What `calibrate` found on its rows.
+
+    Attributes:
+        temperature: Divides the blended logits.
+        linear_share: The linear branch's weight in the blend; the network has the rest.
+        threshold: The confidence below which the model abstains.
+        precision: The share of right answers among those given. Multi-label: among the labels.
+        coverage: The share of texts that get an answer.
+        exit_share: The share of texts that the linear branch answers alone.
+    """
+
+    temperature: float
+    linear_share: float
+    threshold: float
+    precision: float
+    coverage: float
+    exit_share: float = 0.0
+
+
+def calibrate(
+    decision: Decision,
+    logits: np.ndarray,
+    margins: np.ndarray | None,
+    targets: np.ndarray,
+    precision: float | None,
+    spare: Parts | None = None,
+) -> Calibration:
+    """Set the decision's weights from held-out rows.
+
+    Args:
+        spare: More held-out texts for the early exit, which needs no labels.
+    """
+    decision.reset(with_linear=margins is not None)
+    scales, offset = _fit_scales(logits, margins, targets, decision)
+    decision.scales.assign(scales)
+    decision.offset.assign(offset)
+    exit_share = 0.0
+    if decision.can_exit and margins is not None:
+        _fit_exit(decision, Parts(logits, margins), targets, spare)
+        exit_share = float(np.mean(decision.exits(margins)))
+    probabilities = decision.probabilities(decision(logits, margins)).numpy()
+    if decision.multi_label:
+        decision.class_thresholds.assign(class_thresholds(probabilities, targets, precision))
+        answers = decision.answers(probabilities)
+        right = targets[answers["selected"].numpy()]
+    else:
+        right = probabilities.argmax(1) == targets
+        if precision is not None:
+            decision.threshold.assign(threshold_for(precision, probabilities.max(1), right))
+        answers = decision.answers(probabilities)
+        right = right[answers["accepted"].numpy()]
+    return Calibration(
+        temperature=float(1 / scales.sum()),
+        linear_share=float(scales[1] / scales.sum()),
+        threshold=float(decision.threshold.numpy()),
+        precision=float(right.mean()) if len(right) else 0.0,
+        coverage=float(np.mean(answers["accepted"])),
+        exit_share=exit_share,
+    )
+
+
+def check_precision(precision: float | None) -> None:
+    if precision is not None and not 0 < precision <= 1:
+        raise ValueError(f"precision is {precision}, but must be a fraction such as 0.95.")
+
+
+def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Parts | None) -> None:
+    """The lowest lead above which the linear branch and the blend all but always agree.
+
+    If `k` of `n` rows disagree above a bound, a new one does with a chance of `(k + 1) / (n + 1)`.
+    So a few hundred rows are needed before any text can exit.
+    """
+    both = [parts, spare] if spare else [parts]
+    logits, margins = (np.concatenate(each) for each in zip(*both, strict=True))
+    lead = np.asarray(leads(margins))
+    differing = np.sort(lead[np.argmax(decision.call(logits, margins), 1) != margins.argmax(1)])
+    if not (allowed := int(CHANGED_BY_EXIT * (len(lead) + 1))):
+        return
+    bound = np.quantile(lead, LEAST_UNSURE)
+    if len(differing) >= allowed:
+        bound = max(bound, differing[-allowed] + 1e-3)
+    sure = lead[: len(targets)] >= bound
+    usual = float(decision.scales.numpy().sum())
+
+    def loss(power: float) -> float:
+        scores = usual * np.exp(power) * margins[: len(targets)][sure].astype(np.float64)
+        return PRIOR_STRENGTH * power**2 - decision.targets.log_likelihood(scores, targets[sure])
+
+    decision.exit.assign(
+        [bound, usual * np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-8, 8)).x)]
+    )
+
+
+def _fit_scales(
+    logits: np.ndarray, margins: np.ndarray | None, targets: np.ndarray, decision: Decision
+) -> tuple[np.ndarray, float]:
+    """The scales and offset of the lowest log loss. A softmax takes no notice of the offset."""
+    prior = np.array(decision.prior_scales(with_linear=margins is not None))
+    sources = np.stack([logits, 0 * logits if margins is None else margins], -1, dtype=np.float64)
+
+    def loss(point: np.ndarray) -> float:
+        blended = sources @ (prior * np.exp(point[:2]))
+        likelihood = decision.targets.log_likelihood(blended + point[2], targets)
+        return float(PRIOR_STRENGTH * point @ point - likelihood) / len(targets)
+
+    point = scipy.optimize.minimize(loss, np.zeros(3), bounds=[(-8, 8)] * 3).x
+    return prior * np.exp(point[:2]), float(point[2]) if decision.multi_label else 0.0

@@ -1,1 +1,0 @@
-"""Judging a model: its scores for any number of texts, and its calibration."""

@@ -1,0 +1,1 @@
+"""The linear n-gram model that stands beside the network, and how it is trained."""

@@ -1,1 +1,0 @@
-"""Pretrained encoders: choosing one, fetching it, and the word table that it gives."""

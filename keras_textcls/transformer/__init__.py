@@ -1,0 +1,1 @@
+"""Pretrained encoders: choosing, loading, tokenizing for and running one."""

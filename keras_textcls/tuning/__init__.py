@@ -1,0 +1,1 @@
+"""Sweeps with KerasTuner: the search space, the order of the trials, and their files."""

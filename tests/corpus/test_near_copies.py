@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from keras_textcls.corpus import sketches
+from keras_textcls.corpus.near_copies import copy_groups, count_copies
+from keras_textcls.corpus.reader import Reader
+from keras_textcls.corpus.splits import divide, split
+
+WORDS = np.random.default_rng(0).integers(10**6, size=(200, 10)).astype(str)
+TEXTS = [" ".join(row) for row in WORDS]
+
+
+def corpus_of(texts):
+    return Reader().corpus(texts, [row % 2 for row in range(len(texts))])
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda text, n: f"{['Re:', 'Fwd: Re:', 'URGENT'][n % 3]} {text}",
+        lambda text, n: f"{text} #{n}",
+        lambda text, n: " ".join([*text.split()[:5], f"x{n}", *text.split()[6:]]),
+    ],
+)
+def test_near_copies_stay_together(copy):
+    corpus = corpus_of([copy(TEXTS[n // 3], n) for n in range(600)])
+    assert 395 <= count_copies(corpus) <= 400
+    for part in [*split(corpus, 0.2, 0), *divide(corpus, 4, 0)]:
+        assert np.mean(np.bincount(part.rows // 3)[part.rows // 3] == 3) > 0.95
+
+
+def test_a_shared_signature_makes_no_copies():
+    signature = " with kind regards from all of us in the shop, and do write again" * 2
+    assert count_copies(corpus_of([" ".join(x.split()[:3]) + signature for x in TEXTS])) == 0
+
+
+def test_texts_of_one_word_or_none_are_copies_only_if_equal():
+    groups = copy_groups(corpus_of(["", "a", "A ", "b"]))
+    assert (groups[1] == groups[2], len(set(groups))) == (True, 3)
+
+
+@pytest.mark.parametrize("most", [10_000, 60])
+def test_a_sketch_tells_the_share_of_rows_that_were_seen(most, monkeypatch):
+    monkeypatch.setattr(sketches, "MOST_HASHES", most)
+    sketch = sketches.with_rows("", corpus_of(TEXTS[:100]))
+    shares = [sketches.share_seen(sketch, corpus_of(x)) for x in (TEXTS[:50], TEXTS, TEXTS[100:])]
+    assert shares == pytest.approx([1, 0.5, 0], abs=0.1)
