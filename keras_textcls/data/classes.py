@@ -2,19 +2,30 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from keras_textcls.data import limits
 from keras_textcls.data.messages import listed, quoted
 
 _FEWEST_ROWS_FOR_AN_ID = 10
+_MOST_CLASSES_OF_ONE_ROW = 1000
 
 
 def _essence(label: Hashable) -> str:
     """What is left of a label without case, spare spaces, Unicode variants and a final `.0`."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def _could_be_names(labels: Collection[Any]) -> bool:
+    """Whether labels that hardly repeat are still classes, with about one example each.
+
+    Names are a few words. Ids, dates and addresses have digits or an @, and texts are longer.
+    Libraries number their classes from 0, but so do row numbers, so numbers count as ids.
+    """
+    names = [str(x) for x in labels if not re.search(r"[\d@]", str(x)) and len(str(x).split()) <= 6]
+    return len(labels) <= _MOST_CLASSES_OF_ONE_ROW and len(names) >= 0.8 * len(labels)
 
 
 def check_classes(counts: Mapping[Any, int], rows: int) -> None:
@@ -35,10 +46,12 @@ def check_classes(counts: Mapping[Any, int], rows: int) -> None:
             "least two; add examples of another, or choose the labels with --label-column."
         )
     lone = sum(count == 1 for count in counts.values())
-    if rows >= _FEWEST_ROWS_FOR_AN_ID and lone > 0.8 * max(rows, sum(counts.values())):
+    mostly_lone = lone > 0.8 * max(rows, sum(counts.values()))
+    if rows >= _FEWEST_ROWS_FOR_AN_ID and mostly_lone and not _could_be_names(counts):
         raise ValueError(
             f"The labels look like an id, not classes: {len(counts):,} different values in "
-            f"{rows:,} rows ({listed(counts, 3)}); choose the labels with --label-column."
+            f"{rows:,} rows ({listed(counts, 3)}); choose the labels with --label-column, or if "
+            "they are classes, give each a second example or a name without digits."
         )
     if len(counts) > limits.CLASSES:
         raise ValueError(
@@ -75,6 +88,6 @@ def check_known_labels(labels: Iterable[Any], class_names: Iterable[Any]) -> Non
                 "or notation, so spell it that way."
             )
     raise ValueError(
-        f"{problem}. The classes are {listed(names)}; correct or remove those rows, or train "
-        "with examples of that label."
+        f"{problem}. The classes are {listed(names)}. If it means none of these, name it with "
+        "off_topic= (--off-topic); otherwise correct it, or train with examples of it."
     )

@@ -29,7 +29,7 @@ def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> T
     opens_document = first.startswith("[") or first == "{" or (format == "json" and first)
     if (whole and len(lines) > 1) or not opens_document:
         return _table(path, "jsonl", "line", partial(_lines, path, encoding), options)
-    records, notes = _find_records(_document(path, encoding), path, options)
+    records, notes = _find_records(read_document(path, encoding), path, options)
     table = _table(path, "json", "record", lambda: enumerate(records, 1), options)
     table.notes += notes
     return table
@@ -40,7 +40,7 @@ def _lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
         yield number, None if line.isspace() or not line else _parse(line, path, number)
 
 
-def _document(path: Path, encoding: str) -> Any:
+def read_document(path: Path, encoding: str) -> Any:
     with open_binary(path) as stream:
         content = stream.read(limits.IN_MEMORY_BYTES + 1)
     if len(content) > limits.IN_MEMORY_BYTES:
