@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from keras_textcls.data import check_output
+
 Data = Annotated[list[str], Argument(help="Files, a folder, a glob, or a name such as sample.")]
 ModelFile = Annotated[Path, Argument(help="A .keras file from train or tune.")]
 Output = Annotated[Path, Option("--output", "-o", help="The .keras file to write.")]
@@ -18,6 +20,8 @@ Results = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Abstain below this confidence.")]
+_WRITTEN = ("output", "report", "plot", "checkpoint", "directory")
+"""The parameters that name what a command writes. Any other may name something that it reads."""
 _NOT_SETTINGS = (
     "texts",
     "labels",
@@ -119,7 +123,10 @@ def source(data: list[str]) -> str | list[Path]:
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Spell out the command's `FlagGroup` parameters for Typer, and gather them again."""
+    """Spell out the command's `FlagGroup` parameters for Typer, and gather them again.
+
+    Every command passes through here, so this is also where its outputs are checked.
+    """
     parameters: list[inspect.Parameter] = []
     groups = {}
     for each in inspect.signature(command).parameters.values():
@@ -131,6 +138,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
+        _check_outputs(values)
         for name, group in groups.items():
             values[name] = group(*(values.pop(field.name) for field in dataclasses.fields(group)))
         command(**values)
@@ -139,6 +147,14 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in keywords}
     return run
+
+
+def _check_outputs(values: dict[str, Any]) -> None:
+    """Refuse an output that is one of the command's inputs, or that holds labels."""
+    no_inputs = {*_WRITTEN, *(field.name for field in dataclasses.fields(WeightedFlags))}
+    inputs = [value for name, value in values.items() if name not in no_inputs]
+    for output in filter(None, map(values.get, _WRITTEN)):
+        check_output(output, *inputs)
 
 
 def _literal(text: str) -> Any:

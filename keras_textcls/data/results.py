@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from keras_textcls.data.atomic import atomic_path
 from keras_textcls.data.messages import listed
+from keras_textcls.data.overwriting import check_output
 
 _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -29,7 +30,7 @@ def write_results(
     """Stream `rows` to `output`, which appears only when whole, or to standard output.
 
     The format is `format`, or else the suffix's; standard output gets CSV by default. A table's
-    header is `columns`, or else the first row's keys.
+    header is `columns`, or else the first row's keys. A file that holds labels is never replaced.
     """
     wanted = results_format(output, format)
     if output is None:
@@ -37,6 +38,7 @@ def write_results(
             sys.stdout.reconfigure(encoding="utf-8")
         _write(rows, sys.stdout, wanted, columns)
         return
+    check_output(output)
     with atomic_path(output) as path, path.open("w", encoding="utf-8", newline="") as stream:
         _write(rows, stream, wanted, columns)
 

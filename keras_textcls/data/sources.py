@@ -71,6 +71,28 @@ def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Ta
     return tables
 
 
+def reads_file(item: str, file: Path) -> bool:
+    """Whether a path, folder or glob takes in `file`, under any name that links give it."""
+    for path in _expand(item):
+        if path.is_file():
+            found = [path]
+        elif file.suffix == ".keras":  # A model in a folder is never read as data.
+            found = []
+        else:
+            entries = list(filter(_is_data, path.iterdir()))
+            if len(parts := _parts_of(entries)) > 1:
+                entries = [entry for part in parts.values() for entry in part]
+            found = [*entries, *(inner for entry in entries for inner in entry.rglob("*"))]
+        if any(each.is_file() and each.samefile(file) for each in found):
+            return True
+    return False
+
+
+def _parts_of(entries: list[Path]) -> dict[str, list[Path]]:
+    """A folder has to be named exactly as a part. Of a file's name, one word is enough."""
+    return find_parts({entry: entry.name for entry in entries}, whole=Path.is_dir)
+
+
 def _expand(item: str) -> list[Path]:
     path = Path(os.path.expanduser(item))  # noqa: PTH111 (pathlib raises on "~$book.xlsx")
     if os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
@@ -103,8 +125,7 @@ def _tables_at(path: Path, options: ReadOptions, labelled: bool) -> list[Table]:
     everything = sorted(filter(_is_data, path.iterdir()))
     if not everything:
         raise ValueError(f"{path} holds no data files; give a folder with tables or texts in it.")
-    # A folder has to be named just so. Of a file's name, one word is enough.
-    parts = find_parts({entry: entry.name for entry in everything}, whole=Path.is_dir)
+    parts = _parts_of(everything)
     entries = everything
     if len(parts) > 1 and not (
         entries := next((parts[x] for x in options.parts if x in parts), [])

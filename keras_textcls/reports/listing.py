@@ -10,7 +10,7 @@ import pandas as pd
 from rich.console import Group
 from rich.table import Table
 
-from keras_textcls.data import check_writable, write_results
+from keras_textcls.data import check_output, check_writable, write_results
 from keras_textcls.reports.display import as_string, plain, render
 
 LONGEST_CELL = 300
@@ -24,11 +24,13 @@ class Listing:
         headline: What the rows are.
         table: All of them, as a DataFrame.
         shown: How many are drawn; by default all.
+        source: The files that the rows came from, which `save` will not write over.
     """
 
     headline: str
     table: pd.DataFrame
     shown: int | None = None
+    source: Any = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -37,15 +39,21 @@ class Listing:
         return iter(self.table.to_dict("records"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.csv`, `.tsv` or `.jsonl` file, in which a spreadsheet finds no formula."""
+        """Write a `.csv`, `.tsv` or `.jsonl` file, in which a spreadsheet finds no formula.
+
+        A file that holds labels, such as an earlier list that was filled in, is never replaced.
+        """
         check_writable(path)
+        check_output(path, self.source)
         write_results(iter(self), Path(path), columns=list(self.table.columns))
 
     def to_dict(self) -> dict[str, Any]:
         return {"rows": list(self)}
 
     def shown_columns(self) -> list[str]:
-        return [name for name, cells in self.table.items() if any(x != "" for x in cells)]
+        """All but the empty ones, and `original`, which repeats `label` until a file is edited."""
+        table = self.table.drop(columns="original", errors="ignore")
+        return [name for name, cells in table.items() if any(x != "" for x in cells)]
 
     def shown_rows(self) -> Iterator[dict[str, str]]:
         for row in self.table[self.shown_columns()].iloc[: self.shown].to_dict("records"):

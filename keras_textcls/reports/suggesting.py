@@ -9,6 +9,7 @@ import pandas as pd
 from keras_textcls.corpus import sketches
 from keras_textcls.corpus.corpus import chunked, group_of
 from keras_textcls.corpus.reader import Reader
+from keras_textcls.data import is_source
 from keras_textcls.data.results import inert
 from keras_textcls.reports.listing import Listing
 
@@ -49,7 +50,7 @@ def suggest(model: Any, source: Any, top: int, **options: Any) -> Listing:
         "row": list(chosen["row"]),
     }
     headline = f"The {len(chosen):,} texts most worth labelling, of {read:,}."
-    return Listing(headline, pd.DataFrame(table))
+    return Listing(headline, pd.DataFrame(table), source=source if is_source(source) else None)
 
 
 def _groups(texts: Iterable[str]) -> np.ndarray:

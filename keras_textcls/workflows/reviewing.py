@@ -82,6 +82,7 @@ def review(
             for row in rows
         ],
         "place": [places[row] for row in rows],
+        "original": [given[row] for row in rows],
     }
     headline = f"The {len(rows):,} of {len(corpus):,} rows whose labels are likeliest wrong."
     if rivals:
