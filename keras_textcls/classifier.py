@@ -14,6 +14,7 @@ from keras_textcls.building.assembly import assemble
 from keras_textcls.building.lexicon import Vectors
 from keras_textcls.corpus import sketches
 from keras_textcls.corpus.corpus import ClassWeight, chunked
+from keras_textcls.corpus.near_copies import copy_groups
 from keras_textcls.corpus.reader import Reader, pop_read_options
 from keras_textcls.corpus.splits import held_out
 from keras_textcls.data import atomic_path, check_model_path
@@ -451,7 +452,8 @@ class TextClassifier(TextModel):
         corpus = Reader.for_model(self).corpus(texts, labels, role="validation")
         targets = corpus.targets(self.class_names)
         parts = self.parts(corpus.each_text())
-        return calibration.calibrate(self.decision, *parts, targets, precision)
+        groups = copy_groups(corpus)[corpus.rows]
+        return calibration.calibrate(self.decision, *parts, targets, precision, groups=groups)
 
     def explain(self, text: str, label: Any = None) -> "Explanation":
         """Show how much each word counts for a class, and the dense network's attention.

@@ -36,7 +36,7 @@ TRANSFORMER: dict[str, Any] = RUN | {"teacher": "auto", "backbone": "backbone", 
 """A student of a transformer that is trained for it. The backbone's folder is in the archive."""
 TRANSFORMER_RUNS: dict[str, dict[str, Any]] = {
     "tuned": {"folds": 0},
-    "folded": {"folds": 3, "unlabelled": ["a good meal", "an awful meal", "great film, 好吃"]},
+    "folded": {"folds": 3, "unlabelled": ["a good meal", "an awful meal", "what a great film"]},
     "unfinished": {"folds": 0},
 }
 STOPS = {"first_round": 3, "last_round": 7}
@@ -58,6 +58,12 @@ def run_rows() -> tuple[list[str], list[str]]:
     """Rows with enough distinct texts for a validation split."""
     texts = [f"{text} {number}" for number in range(8) for text in ROWS]
     return texts, list(ROWS.values()) * 8
+
+
+def transformer_rows(name: str) -> tuple[list[str], list[str]]:
+    """The tiny backbone reads no Chinese, which would get the folds' teacher turned down."""
+    rows = [row for row in zip(*run_rows(), strict=True) if name != "folded" or "很" not in row[0]]
+    return [text for text, _ in rows], [label for _, label in rows]
 
 
 def main(folder: Path) -> None:
@@ -101,13 +107,13 @@ def write_teachers(folder: Path) -> None:
     for name, more in TRANSFORMER_RUNS.items():
         with _archived(folder / f"teacher_{name}"):
             write_backbone(Path("backbone"), ROWS, width=8)
-            settings = TRANSFORMER | more
-            write_answers(Path("run.json"), ktc.train(*run_rows(), **settings))
+            rows, settings = transformer_rows(name), TRANSFORMER | more
+            write_answers(Path("run.json"), ktc.train(*rows, **settings))
             # The unfinished teacher has a checkpoint of its own, and was never saved.
             unsaved = mock.patch.object(keras.Model, "save", side_effect=KeyboardInterrupt)
             stop = unsaved if name == "unfinished" else contextlib.nullcontext()
             with contextlib.suppress(KeyboardInterrupt), stop:
-                ktc.train(*run_rows(), checkpoint="state", callbacks=[Interrupt(3)], **settings)
+                ktc.train(*rows, checkpoint="state", callbacks=[Interrupt(3)], **settings)
     with _archived(folder / "taught_sweeps"):
         write_backbone(Path("backbone"), ROWS, width=8)
         ktc.tune(*run_rows(), directory="function", max_trials=2, teacher=teacher, **TAUGHT)

@@ -41,10 +41,9 @@ class Batches:
             raise ValueError(f"batch_size must be a whole number, at least 1, not {batch_size}.")
         self.corpus = corpus
         self.ids = ids
-        self.target_table = corpus.target_table(class_names)
+        self.targets = corpus.target_rows(class_names)
         self.batch_size = batch_size
         self.seed = seed
-        self.num_classes = len(class_names)
         self.never_empty = False
         self.extras: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
         self.first_epoch = 0
@@ -86,13 +85,6 @@ class Batches:
             ids[ids[:, 0] == 0, 0] = UNKNOWN_ID
         features |= {name: look_up(filled) for name, look_up in self.extras.items()}
         return features | {"real": real}, self.targets(filled), self.corpus.weights[filled]
-
-    def targets(self, rows: np.ndarray) -> np.ndarray:
-        if self.corpus.soft is not None:
-            return self.corpus.soft[rows].astype(np.float32)
-        hard = self.target_table[self.corpus.label_ids[rows]]
-        dense = hard if hard.ndim == 2 else hard[:, None] == np.arange(self.num_classes)
-        return dense.astype(np.float32)
 
     def dataset(self, strategy: tf.distribute.Strategy, endless: bool) -> Any:
         """One epoch, or epoch after epoch from `first_epoch`, as read when iteration starts."""

@@ -6,8 +6,8 @@ import itertools
 import numbers
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,18 +30,15 @@ class Corpus:
     Every array here is indexed by a row's place in the whole store.
 
     Attributes:
-        soft: A probability for each class, which the network learns in place of the labels.
         source: The files or the table that the rows were read from, if any.
-        first_lesson: The rows from here on were labelled by a teacher.
-        made_up: Marks the texts that augmentation made, which only the network learns from.
+        declared: The classes that the user named, if any. Some may have no rows.
     """
 
     def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
         self.multi_label = multi_label
         self.columns = KnownColumns()
         self.source: ExampleFiles | None = None
-        self.soft: np.ndarray | None = None
-        self.made_up: np.ndarray | None = None
+        self.declared: list[Any] | None = None
         self.texts = RaggedFile(np.uint8)
         distinct: dict[Any, int] = {}
         label_ids, weights, groups = array("i"), array("f"), bytearray()
@@ -60,43 +57,36 @@ class Corpus:
         self.weights = np.asarray(weights)
         self.groups = np.frombuffer(groups, np.uint64)
         self.rows = np.arange(len(label_ids))
-        self.first_lesson = len(label_ids)
         content.update(ascii(self.labels).encode() + label_ids.tobytes() + weights.tobytes())
         self._content = content.digest()
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: np.ndarray) -> "Corpus":
+    def take(self, rows: np.ndarray) -> Self:
         subset = copy.copy(self)
         subset.rows = rows
         return subset
 
-    def without(self, other: "Corpus") -> "Corpus":
+    def without(self, other: "Corpus") -> Self:
         """The rows whose places the other corpus does not have."""
         return self.take(self.rows[~np.isin(self.rows, other.rows)])
 
-    def relabelled(self, labels: Sequence[Any], soft: np.ndarray) -> "Corpus":
-        """The same texts with other labels and probabilities, one for each row of the store."""
-        other, distinct = copy.copy(self), {}  # type: ignore[var-annotated]
-        other.label_ids = np.array(
-            [distinct.setdefault(x, len(distinct)) for x in labels], np.int32
-        )
-        other.labels, other.soft = list(distinct), soft
-        other._content = self._content + hashlib.sha256(soft.tobytes()).digest()
-        return other
-
-    def whole(self) -> "Corpus":
+    def whole(self) -> Self:
         """Every row of the store."""
         return self.take(np.arange(len(self.label_ids)))
 
-    def natural(self) -> "Corpus":
-        """The rows whose texts someone wrote."""
-        return self if self.made_up is None else self.take(self.rows[~self.made_up[self.rows]])
+    def natural(self) -> Self:
+        """The rows whose texts someone wrote: all of them, except in a `TaughtCorpus`."""
+        return self
 
-    def labelled(self) -> "Corpus":
-        """The rows whose labels are the user's, and not a teacher's."""
-        return self.take(self.rows[self.rows < self.first_lesson])
+    def labelled(self) -> Self:
+        """The rows whose labels are the user's: all of them, except in a `TaughtCorpus`."""
+        return self
+
+    def classes_in(self, label: Any) -> tuple[Any, ...]:
+        """The classes that one of `labels` names."""
+        return label if self.multi_label else (label,)
 
     def row_numbers(self) -> np.ndarray:
         """From 1, each row's number in its source, where the rows that were skipped count too."""
@@ -119,14 +109,15 @@ class Corpus:
         counts: Counter[Any] = Counter()
         uses = np.bincount(self.label_ids[self.rows], minlength=len(self.labels)).tolist()
         for label, count in zip(self.labels, uses, strict=True):
-            counts.update(dict.fromkeys(label if self.multi_label else [label], count))
+            counts.update(dict.fromkeys(self.classes_in(label), count))
         return +counts
 
     def class_names(self) -> list[Any]:
-        """The classes in these rows, sorted; an error if they cannot be learned."""
-        counts = self.class_counts()
-        check_classes(counts, len(self))
-        return sorted(counts, key=lambda name: (isinstance(name, str), name))
+        """The declared classes or else these rows', sorted. Raises if they cannot be learned."""
+        if (names := self.declared) is None:
+            check_classes(counts := self.class_counts(), len(self))
+            names = list(counts)
+        return sorted(names, key=lambda name: (isinstance(name, str), name))
 
     def target_table(self, class_names: Sequence[Any]) -> np.ndarray:
         """For each of `labels`, its class's index; multi-label: a row of 0s and 1s.
@@ -154,6 +145,17 @@ class Corpus:
     def targets(self, class_names: Sequence[Any]) -> np.ndarray:
         return self.target_table(class_names)[self.label_ids[self.rows]]
 
+    def target_rows(self, class_names: Sequence[Any]) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from some rows to the probabilities that a network learns for them."""
+        table = self.target_table(class_names)
+
+        def look_up(rows: np.ndarray) -> np.ndarray:
+            hard = table[self.label_ids[rows]]
+            dense = hard if hard.ndim == 2 else hard[:, None] == np.arange(len(class_names))
+            return dense.astype(np.float32)
+
+        return look_up
+
     def rows_by_class(self, class_names: Sequence[Any]) -> np.ndarray:
         """How many of the rows that have any weight are in each class."""
         used = self.label_ids[self.rows[self.weights[self.rows] > 0]]
@@ -162,7 +164,7 @@ class Corpus:
             return np.bincount(used, minlength=len(table)) @ table
         return np.bincount(table[used], minlength=len(class_names))
 
-    def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> "Corpus":
+    def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> Self:
         """The same rows, each weighted also by its class; with several labels, by their mean."""
         if class_weight is None:
             return self
@@ -170,7 +172,7 @@ class Corpus:
         by_spelling = {str(label): weight for label, weight in weights.items()}
         factors = [
             np.mean([by_spelling.get(str(each), 1.0) for each in labels] or [1.0])
-            for labels in (self.labels if self.multi_label else zip(self.labels))
+            for labels in map(self.classes_in, self.labels)
         ]
         weighted = copy.copy(self)
         weighted.weights = self.weights * np.array(factors, np.float32)[self.label_ids]

@@ -4,12 +4,15 @@ Two texts are near copies if they share over half of their pairs of neighbouring
 (Broder 1997) proposes the candidates, and each is then checked.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy
 
 from keras_textcls.corpus import cache
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.corpus.ragged_file import RaggedFile
+from keras_textcls.data import Example
 from keras_textcls.text import ngrams
 from keras_textcls.text.encoder import TextEncoder
 
@@ -20,11 +23,67 @@ BOILERPLATE = 0.2
 SAMPLE_ROWS = 2000
 LARGEST_GROUP = 0.25
 """Of the rows. A larger group is a chain of filled-in templates, and leaves too little to split."""
+TEMPLATES = ((0.5, 5), (0.25, 15))
+"""A group is a template if it holds over such a share of a class, in at least so many texts."""
+FEWEST_REPEATS = 10
+"""A single text is one too if it makes up most of a class, and comes so many times."""
 
 
 def copy_groups(corpus: Corpus) -> np.ndarray:
+    """For each row of the store, a number that it shares with the rows that must stay beside it.
+
+    Those are its copies and near copies, unless they are a class's template, as automatic mails
+    are. New texts will come from that template too, and to hold it out would hide the class.
+    """
+    whole = corpus.whole()
+
+    def without_templates() -> np.ndarray:
+        groups, rows = near_groups(whole), len(whole)
+        _, first, exact = np.unique(whole.groups, return_index=True, return_inverse=True)
+        share, texts = _share_of_class(whole, groups), np.bincount(groups[first])[groups]
+        template = np.any([(share > most) & (texts >= least) for most, least in TEMPLATES], 0)
+        groups = np.where(template, 2 * rows + exact, groups)
+        repeats = np.bincount(exact)[exact]
+        repeated = (_share_of_class(whole, exact) > 0.5) & (repeats >= FEWEST_REPEATS)
+        return np.where(repeated, 3 * rows + whole.rows, groups)
+
+    return cache.per_rows(whole, ("copy groups",), without_templates)
+
+
+def near_groups(corpus: Corpus) -> np.ndarray:
     """For each row of the store, a number that it shares with its copies and near copies."""
-    return cache.per_store(corpus, ("copy groups",), lambda: _groups(corpus.whole()))
+    return cache.per_store(corpus, ("near groups",), lambda: _groups(corpus.whole()))
+
+
+def near_copies_of(corpus: Corpus, texts: list[str]) -> np.ndarray:
+    """Which of the texts are copies or near copies of the corpus's rows, and not of a template."""
+    own = list(corpus.each_text())
+    both = Corpus(Example(text, 0, 1.0) for text in [*own, *texts])
+    groups = _groups(both)
+    kept = copy_groups(corpus)[corpus.rows] == near_groups(corpus)[corpus.rows]
+    return np.isin(groups[len(own) :], groups[: len(own)][kept])
+
+
+def _share_of_class(corpus: Corpus, groups: np.ndarray) -> np.ndarray:
+    """For each row, the largest share of a class that its group holds, if that is its own class."""
+    numbers: dict[Any, int] = {}
+    pairs = [
+        (place, numbers.setdefault(name, len(numbers)))
+        for place, label in enumerate(corpus.labels)
+        for name in corpus.classes_in(label)
+    ]
+    if not pairs:
+        return np.zeros(len(groups))
+    ones, shape = np.ones(len(pairs)), (len(corpus.labels), len(numbers))
+    classes = scipy.sparse.csr_array((ones, tuple(zip(*pairs, strict=True))), shape)
+    labels = scipy.sparse.csr_array(
+        (np.ones(len(groups)), (groups, corpus.label_ids)), (groups.max() + 1, shape[0])
+    )
+    counts = (labels @ classes).tocoo()
+    own = counts.data > np.bincount(groups)[counts.row] / 2
+    shares = np.zeros(counts.shape[0])
+    np.maximum.at(shares, counts.row[own], (counts.data / counts.sum(0)[counts.col])[own])
+    return shares[groups]
 
 
 def count_copies(corpus: Corpus) -> int:

@@ -1,5 +1,6 @@
 """Fitting the temperature, the linear branch's share, the early exit and thresholds."""
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ CHANGED_BY_EXIT = 0.003
 """The share of new texts whose label the early exit is expected to change, for better or worse."""
 LEAST_UNSURE = 0.05
 """The network always gets this share of the texts, the hardest ones."""
+THRESHOLD_FOLDS = 10
 
 
 class Parts(NamedTuple):
@@ -22,6 +24,13 @@ class Parts(NamedTuple):
 
     logits: np.ndarray
     margins: np.ndarray | None
+
+
+class Thresholds(NamedTuple):
+    """The two weights of a `Decision` that turn probabilities into answers."""
+
+    threshold: float
+    class_thresholds: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -52,11 +61,13 @@ def calibrate(
     targets: np.ndarray,
     precision: float | None,
     spare: Parts | None = None,
+    groups: np.ndarray | None = None,
 ) -> Calibration:
     """Set the decision's weights from held-out rows.
 
     Args:
         spare: More held-out texts for the early exit, which needs no labels.
+        groups: The rows' `copy_groups`. Copies add little to the evidence for a promise.
     """
     decision.reset(with_linear=margins is not None)
     scales, offset = _fit_scales(logits, margins, targets, decision)
@@ -67,16 +78,14 @@ def calibrate(
         _fit_exit(decision, Parts(logits, margins), targets, spare)
         exit_share = float(np.mean(decision.exits(margins)))
     probabilities = decision.probabilities(decision(logits, margins)).numpy()
+    found = _thresholds(probabilities, targets, precision, groups)
+    decision.threshold.assign(found.threshold)
+    decision.class_thresholds.assign(found.class_thresholds)
+    answers = decision.answers(probabilities)
     if decision.multi_label:
-        decision.class_thresholds.assign(class_thresholds(probabilities, targets, precision))
-        answers = decision.answers(probabilities)
         right = targets[answers["selected"].numpy()]
     else:
-        right = probabilities.argmax(1) == targets
-        if precision is not None:
-            decision.threshold.assign(threshold_for(precision, probabilities.max(1), right))
-        answers = decision.answers(probabilities)
-        right = right[answers["accepted"].numpy()]
+        right = (probabilities.argmax(1) == targets)[answers["accepted"].numpy()]
     return Calibration(
         temperature=float(1 / scales.sum()),
         linear_share=float(scales[1] / scales.sum()),
@@ -85,6 +94,43 @@ def calibrate(
         coverage=float(np.mean(answers["accepted"])),
         exit_share=exit_share,
     )
+
+
+def held_out_answers(
+    decision: Decision,
+    probabilities: np.ndarray,
+    targets: np.ndarray,
+    precision: float | None,
+    groups: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Like `decision.answers`, but each row's come from thresholds that were set without it.
+
+    Thresholds flatter the rows that they were set on, most of all one threshold for each class.
+    """
+    answers = {name: np.array(x) for name, x in decision.answers(probabilities).items()}
+    _, group = np.unique(groups, return_inverse=True)
+    fold = np.random.default_rng(0).permutation(group.max() + 1)[group] % THRESHOLD_FOLDS
+    for number in np.unique(fold) if fold.any() else ():
+        held = fold == number
+        with warnings.catch_warnings(action="ignore"):  # `calibrate` has warned, for all the rows
+            found = _thresholds(probabilities[~held], targets[~held], precision, groups[~held])
+        for name, values in decision.targets.answers(probabilities[held], found).items():
+            answers[name][held] = values
+    return answers
+
+
+def _thresholds(
+    probabilities: np.ndarray,
+    targets: np.ndarray,
+    precision: float | None,
+    groups: np.ndarray | None,
+) -> Thresholds:
+    if targets.ndim == 2:
+        found = class_thresholds(probabilities, targets, precision, groups)
+        return Thresholds(0.0, found.astype(np.float32))
+    claims = probabilities.max(1), probabilities.argmax(1) == targets, groups
+    threshold = 0.0 if precision is None else threshold_for(precision, *claims)
+    return Thresholds(threshold, np.full(probabilities.shape[1], 0.5))
 
 
 def check_precision(precision: float | None) -> None:

@@ -10,12 +10,13 @@ import scipy
 from keras_textcls.corpus import cache
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.linear.branch import NO_KEY, UNKNOWN_STRENGTH, LinearBranch
-from keras_textcls.linear.counts import Counts, count_ngrams
+from keras_textcls.linear.counts import Counts, count_ngrams, counts_of
 from keras_textcls.linear.svm import solve_svms
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.ngrams import KEY_BITS
 
 PRIOR_ROWS = 2
+SCORED_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,20 @@ def solution_for(
     return cache.per_rows(
         corpus, ("linear", branch.capacity, *reading, seed, *class_names), work_out
     )
+
+
+def held_out_margins(
+    branch: LinearBranch,
+    training: Corpus,
+    held: Corpus,
+    encoder: TextEncoder,
+    class_names: Sequence[Any],
+    seed: int,
+) -> np.ndarray:
+    """The held rows' margins, had a branch of this size learned from the training rows."""
+    solved = solution_for(branch, training, encoder, class_names, seed)
+    parts = map(held.take, np.array_split(held.rows, 1 + len(held) // SCORED_AT_ONCE))
+    return np.concatenate([solved.margins(counts_of(x, encoder, branch.by_word)) for x in parts])
 
 
 def solve(counts: Counts, corpus: Corpus, class_names: Sequence[Any], capacity: int) -> Solution:

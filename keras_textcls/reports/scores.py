@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 from rich.console import Group
 from rich.table import Table
 from sklearn import metrics
 
 from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.near_copies import count_copies
+from keras_textcls.inference.intervals import wilson
 from keras_textcls.reports.display import as_string, plain, render
 
 LARGEST_MATRIX = 15
@@ -70,9 +71,7 @@ class Scores:
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, for as many independent rows as these are worth."""
         rows = (self.rows - self.copies) / (FOLD_VARIANCE if self.folds > 1 else 1)
-        z, right = scipy.special.ndtri(0.975), self.accuracy * rows
-        spread = z * np.sqrt(right * (1 - self.accuracy) + z**2 / 4)
-        low, high = np.clip((right + z**2 / 2 + np.array([-1, 1]) * spread) / (rows + z**2), 0, 1)
+        low, high = np.clip(wilson(self.accuracy, rows, 0.975), 0, 1)
         return min(float(low), self.accuracy), max(float(high), self.accuracy)
 
     @property
@@ -198,15 +197,20 @@ class Scores:
 
 def score(model: Any, corpus: Corpus) -> Scores:
     """A `TextClassifier`'s scores on the corpus."""
-    return scores_of(model, corpus.targets(model.class_names), model.predict(corpus.each_text()))
+    probabilities = model.predict(corpus.each_text())
+    return scores_of(model, corpus, probabilities, model.decision.answers(probabilities))
 
 
-def scores_of(model: Any, targets: np.ndarray, probabilities: Any) -> Scores:
-    """Of these probabilities, under a `TextClassifier`'s thresholds."""
-    probabilities = np.asarray(probabilities)
-    answers = model.decision.answers(probabilities)
-    predictions, accepted = model.targets.predictions(answers), answers["accepted"].numpy()
-    return Scores(model.class_names, targets, predictions, probabilities, accepted)
+def scores_of(model: Any, corpus: Corpus, probabilities: Any, answers: dict[str, Any]) -> Scores:
+    """Of a `TextClassifier`'s probabilities for the corpus, and the answers made of them."""
+    return Scores(
+        model.class_names,
+        corpus.targets(model.class_names),
+        model.targets.predictions(answers),
+        np.asarray(probabilities),
+        np.asarray(answers["accepted"]),
+        copies=count_copies(corpus),
+    )
 
 
 def _table(first: str, *others: str) -> Table:

@@ -45,7 +45,7 @@ class Edition:
     complete: Callable[..., Recipe] = sizing.complete
     validation_share: Callable[[int], float] = sizing.validation_share
     folded_rows: int = FOLDED_ROWS
-    split: splits.Splitter = splits.split
+    split: splits.Grouping = splits.copy_groups
     linear_by_word: bool = True
 
     def recipe(self, job: Job, defaults: Mapping[str, Any] | None = None) -> Recipe:
@@ -95,7 +95,7 @@ EDITIONS = [
         tokenizers={"unicode": FIRST_UNICODE},
         complete=functools.partial(sizing.complete, edition=1),
         folded_rows=0,
-        split=functools.partial(splits.split, near=False),
+        split=lambda corpus: corpus.groups,
         linear_by_word=False,
     ),
     Edition(2),

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 import keras
+import numpy as np
 
 from keras_textcls.corpus import sketches
 from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.near_copies import count_copies
+from keras_textcls.corpus.near_copies import copy_groups, count_copies
 from keras_textcls.fitting.optimizers import Schedule, early_stopping, peak_rate, sets_the_rate
 from keras_textcls.fitting.safeguards import StopOnDivergence
 from keras_textcls.inference import calibration
@@ -78,10 +79,14 @@ def calibrate(run: Run) -> None:
         decision, (held, parts) = run.model.decision, held_out_parts(run)
         spare = run.rows.spare and run.model.parts(run.rows.spare.each_text())
         targets = held.targets(run.model.class_names)
-        calibration.calibrate(decision, *parts, targets, run.job.precision, spare or None)
-        scores = scores_of(run.model, targets, decision.probabilities(decision.call(*parts)))
-        copies = count_copies(held) if run.job.validation is None else 0
-        scores = dataclasses.replace(scores, folds=len(run.rows.folds), copies=copies)
+        groups = copy_groups(held)[held.rows]
+        calibration.calibrate(decision, *parts, targets, run.job.precision, spare or None, groups)
+        probabilities = np.asarray(decision.probabilities(decision.call(*parts)))
+        answers = calibration.held_out_answers(
+            decision, probabilities, targets, run.job.precision, groups
+        )
+        scores = scores_of(run.model, held, probabilities, answers)
+        scores = dataclasses.replace(scores, folds=len(run.rows.folds))
         run.state.validation = scores.summary()
         run.state.warnings = diagnose(run.model, held, scores)
         run.progress.say(f"Validation: {scores.headline()}")

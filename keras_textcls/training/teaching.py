@@ -12,6 +12,7 @@ from keras_textcls.corpus.corpus import Corpus, chunked, group_of
 from keras_textcls.reports.diagnoses import trained_on
 from keras_textcls.reports.scores import Scores
 from keras_textcls.teaching import augmenting, lessons, verdict
+from keras_textcls.teaching.taught_corpus import TaughtCorpus
 from keras_textcls.teaching.teachers import Teacher
 from keras_textcls.training import estimates, teacher_training
 from keras_textcls.training.rows import Fold, Rows
@@ -53,8 +54,8 @@ def teach(run: Run, advance: Callable[[Run], None]) -> None:
         return
     facts |= {"unlabelled": len(real), "augmented": len(made)}
     title = f"Labelling {len(real):,} unlabelled and {len(made):,} augmented texts"
-    waiting = lessons.lessons_from(run.job.corpus, texts, len(made))
-    versions = [lessons.answered(waiting, each) for each in answers(texts, title)]
+    waiting = TaughtCorpus(run.job.corpus, real, made)
+    versions = [waiting.answered(each) for each in answers(texts, title)]
     _enrol(run, versions, np.array([NO_FOLD] * len(real) + sources, int))
     _equip(run, teacher)
 

@@ -11,8 +11,8 @@ from keras_textcls.corpus.reader import Reader
 from keras_textcls.corpus.splits import divide
 from keras_textcls.inference.calibration import calibrate
 from keras_textcls.inference.scoring import check_top
-from keras_textcls.linear import fitting as linear
 from keras_textcls.linear.branch import LinearBranch, table_capacity
+from keras_textcls.linear.fitting import held_out_margins
 from keras_textcls.models.decision import Decision
 from keras_textcls.reports.listing import Listing
 from keras_textcls.text.encoder import TextEncoder
@@ -102,10 +102,8 @@ def _out_of_fold(corpus: Corpus, names: list[Any], seed: int) -> np.ndarray:
     )
     margins = np.zeros((len(corpus), len(names)), np.float32)
     for fold in folds:
-        linear.fit_linear(branch, corpus.without(fold), encoder, names, seed)
-        margins[fold.rows] = np.concatenate(
-            [branch.margins(encoder.tokenize(x)) for x in fold.chunks()]
-        )
+        rows = corpus.without(fold), fold
+        margins[fold.rows] = held_out_margins(branch, *rows, encoder, names, seed)
     decision = Decision(len(names), corpus.multi_label)
     calibrate(decision, margins, None, corpus.targets(names), None)
     return np.array(decision.probabilities(decision(margins)))

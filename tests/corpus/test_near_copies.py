@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keras_textcls.corpus import sketches
-from keras_textcls.corpus.near_copies import copy_groups, count_copies
+from keras_textcls.corpus.near_copies import copy_groups, count_copies, near_copies_of
 from keras_textcls.corpus.reader import Reader
 from keras_textcls.corpus.splits import divide, split
 
@@ -45,3 +45,22 @@ def test_a_sketch_tells_the_share_of_rows_that_were_seen(most, monkeypatch):
     sketch = sketches.with_rows("", corpus_of(TEXTS[:100]))
     shares = [sketches.share_seen(sketch, corpus_of(x)) for x in (TEXTS[:50], TEXTS, TEXTS[100:])]
     assert shares == pytest.approx([1, 0.5, 0], abs=0.1)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("filled", ["{}", "the same"])
+def test_a_class_from_one_template_is_in_every_fold(filled, multi_label):
+    mails = [f"{TEXTS[n % 3]} number {filled.format(n)}" for n in range(90)]
+    labels = [*(f"mail {n % 3}" for n in range(90)), *"ab" * 90]
+    labels[0] = "a"  # a wrong label hides no template
+    labels = [[label] for label in labels] if multi_label else labels
+    corpus = Reader(multi_label).corpus([*mails, *TEXTS[20:]], labels)
+    for fold in divide(corpus, 5, 0):
+        assert all(5 <= fold.class_counts()[f"mail {n}"] <= 7 for n in range(3))
+
+
+def test_near_copies_are_found_among_other_texts_unless_they_fill_in_a_template():
+    mails = [f"{TEXTS[0]} {n}" for n in range(20)]
+    corpus = Reader().corpus([*mails, *TEXTS[1:100]], ["mail"] * 20 + ["other"] * 99)
+    others = [f"Re: {TEXTS[5]}", TEXTS[6].upper(), TEXTS[150], f"{TEXTS[0]} 99"]
+    assert near_copies_of(corpus, others).tolist() == [True, True, False, False]

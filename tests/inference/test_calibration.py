@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 
-from keras_textcls.inference.calibration import calibrate
+from keras_textcls.inference.calibration import calibrate, held_out_answers
 from keras_textcls.inference.thresholds import class_thresholds, threshold_for
 from keras_textcls.models.decision import Decision
 
@@ -89,3 +90,40 @@ def test_each_class_gets_its_own_threshold():
     probabilities = np.repeat([[0.3, 0.9], [0.1, 0.7]], 25, 0)
     targets = np.repeat([[1, 1], [0, 0]], 25, 0)
     assert class_thresholds(probabilities, targets) == pytest.approx([0.2, 0.8])
+
+
+@pytest.mark.filterwarnings("ignore:No threshold")
+def test_a_promise_holds_although_every_text_has_ten_copies():
+    kept = 0
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        confidence = random.uniform(0.6, 1, 400)
+        rows = confidence, random.random(400) < confidence, np.arange(400)
+        kept += (threshold_for(0.9, *(np.repeat(each, 10) for each in rows)) + 1) / 2 >= 0.9
+    assert kept >= 80
+
+
+def test_multi_label_thresholds_are_not_scored_on_their_own_rows():
+    gaps = []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        probabilities = random.beta(0.4, 6, (6600, 20)).astype("float32")
+        targets = (random.random(probabilities.shape) < probabilities).astype(np.uint8)
+        own, fresh = slice(600), slice(600, None)
+        selected = probabilities >= class_thresholds(probabilities[own], targets[own])
+        rows = probabilities[own], targets[own], None, np.arange(600)
+        held = held_out_answers(Decision(20, True), *rows)["selected"]
+        found = [(targets[own], selected[own]), (targets[own], held)]
+        true = f1_score(targets[fresh], selected[fresh], average="macro")
+        gaps.append([f1_score(*pair, average="macro") - true for pair in found])
+    flattered, honest = np.mean(gaps, 0)
+    assert flattered > 0.04 and abs(honest) < 0.02
+
+
+@pytest.mark.parametrize(("noise", "advice"), [(0.1, "review, or calibrate"), (0, "More labelled")])
+def test_the_advice_tells_wrong_labels_from_too_few_rows(noise, advice):
+    random = np.random.default_rng(0)
+    confidence = 1 - random.beta(0.2, 3, 1000 if noise else 20)
+    right = random.random(len(confidence)) < confidence * (1 - noise)
+    with pytest.warns(UserWarning, match=advice):
+        threshold_for(0.95, confidence, right)

@@ -23,16 +23,15 @@ ROWS = np.array([[3, 1, 8, 2, 5], [4, 6, 0, 0, 0], [0, 0, 0, 0, 0]], "int32")
 each_layer = pytest.mark.parametrize("name", layers.__all__)
 
 
-def model_around(name, dtype="float32"):
+def model_around(name, dtype="float32", input_dtype="float32"):
     """The layer behind an embedding whose vector for padding is not zero."""
     keras.utils.set_random_seed(0)
     arguments, reads = CASES[name]
     inputs = ids = keras.Input((None,), dtype="int32")
     if reads != IDS:
         positive = keras.initializers.RandomUniform(0.1, 1)
-        # One policy for both, as in our networks: Keras 3.13 drops a mask when it casts an input.
-        same = {"mask_zero": True, "dtype": dtype}
-        parts = [keras.layers.Embedding(9, 4, positive, **same)(ids) for _ in range(2)]
+        options = {"mask_zero": True, "dtype": input_dtype}
+        parts = [keras.layers.Embedding(9, 4, positive, **options)(ids) for _ in range(2)]
         inputs = parts if reads == SCALES else parts[0]
     return keras.Model(ids, getattr(layers, name)(**arguments, dtype=dtype)(inputs))
 
@@ -76,8 +75,12 @@ def test_more_padding_changes_nothing(name, training):
 
 @each_layer
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
-def test_mixed_precision(name, policy):
-    exact, mixed = model_around(name), model_around(name, policy)
+@pytest.mark.parametrize("float32_input", [True, False])
+def test_mixed_precision(name, policy, float32_input):
+    if float32_input and CASES[name][1] != IDS and keras.__version__.startswith("3.13."):
+        pytest.skip("Keras 3.13 drops a mask when it casts an input")
+    exact = model_around(name)
+    mixed = model_around(name, policy, "float32" if float32_input else policy)
     mixed.set_weights(exact.get_weights())
     output = mixed(ROWS, training=True)
     assert keras.backend.standardize_dtype(output.dtype) == policy.removeprefix("mixed_")

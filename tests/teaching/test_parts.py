@@ -8,8 +8,8 @@ import keras_textcls as ktc
 from keras_textcls.corpus.reader import Reader
 from keras_textcls.teaching import verdict
 from keras_textcls.teaching.augmenting import augment
-from keras_textcls.teaching.lessons import answered, lessons_from
 from keras_textcls.teaching.sampling import sample_texts
+from keras_textcls.teaching.taught_corpus import TaughtCorpus
 from keras_textcls.teaching.teachers import Teacher
 from tools.fixtures import Interrupt
 
@@ -88,7 +88,7 @@ def test_augmented_texts_are_new_seeded_and_made_of_the_sources_words(sample):
 
 def test_lessons_keep_the_true_labels_and_their_weights():
     labelled = Reader().corpus(["a", "b"], ["x", "y"], [1, 3])
-    lessons = answered(lessons_from(labelled, ["c", "d"], 1), np.array([[0.25, 0.75], [1, 0]]))
+    lessons = TaughtCorpus(labelled, ["c"], ["d"]).answered(np.array([[0.25, 0.75], [1, 0]]))
     assert lessons.soft.tolist() == [[1, 0], [0, 1], [0.25, 0.75], [1, 0]]
     assert lessons.weights.tolist() == [0.5, 1.5, 1, 1]
     assert list(lessons.natural().each_text()) == ["a", "b", "c"]
