@@ -74,8 +74,20 @@ def tidy(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_replace(texts, f"^{_SPACES}|{_SPACES}$", "")
 
 
+def lower(texts: tf.Tensor) -> tf.Tensor:
+    """Unicode's lower case, the same in every locale.
+
+    TensorFlow's follows the process's locale. Turkish, Azeri and Lithuanian have rules of their
+    own for `I`, `J` and a few accented forms of `I`, so those are lowered before it sees them.
+    """
+    texts = tf.strings.lower(texts)  # ASCII alone
+    for capital in "İĮÌÍĨ":
+        texts = tf.strings.regex_replace(texts, capital, capital.lower())
+    return tf.strings.lower(texts, encoding="utf-8")
+
+
 def _lower(texts: tf.Tensor) -> tf.Tensor:
-    return tf.strings.lower(tidy(texts), encoding="utf-8")
+    return lower(tidy(texts))
 
 
 def _first_fold(texts: tf.Tensor) -> tf.Tensor:
