@@ -24,6 +24,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_vector_cache(tmp_path_factory):
+    """No test, nor any process that one starts, touches the user's cache of vectors."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KERAS_TEXTCLS_CACHE", str(tmp_path_factory.mktemp("vector_cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def sample():
     rows = ktc.read_examples("sample")
@@ -100,7 +108,7 @@ def dense_file(dense_model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def backbone(sample, tmp_path_factory):
     """The folder of a tiny transformer. It is there only with the `pretrained` extra."""
-    if importlib.util.find_spec("keras_hub") is None:
+    if importlib.util.find_spec("safetensors") is None:
         pytest.skip("needs the pretrained extra")
     from tools.tiny_backbone import write_backbone
 

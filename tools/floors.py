@@ -4,8 +4,7 @@ import configparser
 import re
 from pathlib import Path
 
-EXTRAS = ("excel", "parquet", "word2vec")
-"""Not `pretrained`: the KerasHub that reads sentence encoders needs Keras 3.15."""
+EXTRAS = ("excel", "parquet", "pretrained", "word2vec")
 
 
 def floors() -> list[str]:

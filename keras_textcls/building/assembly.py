@@ -20,6 +20,7 @@ from keras_textcls.models.architectures import OWN, ArchitectureLike, find_archi
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.survey import Survey, most_frequent, survey_texts
+from keras_textcls.transformer.embedder import EmbeddingFunction, embedder_for, function_name
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.pieces import PieceEncoder
 from keras_textcls.transformer.word_table import WordTable
@@ -35,27 +36,39 @@ def assemble(
     seed: int,
     complete: Callable[..., Recipe] = sizing.complete,
     linear_by_word: bool = True,
+    *,
+    function: EmbeddingFunction | None = None,
+    format_2_backbone: bool = False,
 ) -> dict[str, Any]:
-    """The arguments of a `TextClassifier`. `complete` picks the sizes that the recipe leaves."""
+    """The arguments of a `TextClassifier`. `complete` picks the sizes that the recipe leaves.
+
+    Args:
+        function: What `pop_function` took out of the settings.
+        format_2_backbone: Use the backbone as a checkpoint or a sweep of that format did.
+    """
     names, chosen = corpus.class_names(), find_architecture(architecture)
     corpus, backbone = corpus.natural(), None
     survey = survey_of(corpus, recipe.tokenizer)
+    if function is None and (chosen.has_backbone or vectors == PRETRAINED_VECTORS):
+        backbone = backbone_for(corpus, recipe.backbone)
+        backbone = backbone.as_in_format_2() if format_2_backbone else backbone
     if chosen.has_backbone:
+        assert backbone is not None, "pop_function refuses a function for this architecture"
         if vectors is not None:
             raise ValueError(f"The {chosen.name} architecture has its own vectors; give no others.")
-        backbone = backbone_for(corpus, recipe.backbone)
         recipe = sizing.complete_for_backbone(recipe, survey, backbone, not cpu_kernels.enabled())
         lexicon = Lexicon([], 0, {}, None)
         encoder: TextEncoder = PieceEncoder(
             backbone.pieces, recipe.max_words or 0, recipe.tokenizer
         )
     else:
+        if vectors == PRETRAINED_VECTORS:
+            embedder = embedder_for(function or backbone, corpus)
+            vectors, recipe = WordTable.of(embedder), recipe.replace(backbone=embedder.name)
         frozen = vectors is not None and recipe.vector_use == "frozen"
         recipe = complete(recipe, survey, len(names), frozen, corpus.multi_label)
         lexicon = build_lexicon(corpus, survey, recipe, vectors, seed)
         encoder = _word_encoder(lexicon, survey, recipe)
-        if vectors == PRETRAINED_VECTORS:
-            recipe = recipe.replace(backbone=backbone_for(corpus, recipe.backbone).name)
 
     def embedding() -> keras.layers.Layer:
         return lexicon.embedding(recipe, corpus, encoder, seed)
@@ -76,6 +89,9 @@ def assemble(
         "text_columns": list(corpus.columns.texts),
         "label_column": list(label) if isinstance(label, tuple) else label,
     }
+    source = vectors.backbone if isinstance(vectors, WordTable) else backbone
+    if source and source.commit:
+        metadata["backbone_commit"] = source.commit
     if lexicon.coverage:
         metadata["vector_coverage"] = dataclasses.asdict(lexicon.coverage)
     return {
@@ -87,6 +103,21 @@ def assemble(
         "linear": linear,
         "metadata": metadata,
     }
+
+
+def pop_function(
+    settings: dict[str, Any], architecture: ArchitectureLike
+) -> EmbeddingFunction | None:
+    """Return the setting `backbone` if it is a function, and leave its name in its place."""
+    if not callable(function := settings.get("backbone")):
+        return None
+    settings["backbone"] = name = function_name(function)
+    if (chosen := find_architecture(architecture)).has_backbone:
+        raise ValueError(
+            f"The {chosen.name} architecture holds its backbone's weights, and the function {name} "
+            'has none to give; name a model or a folder, or use it with teacher="auto".'
+        )
+    return function
 
 
 def survey_of(corpus: Corpus, tokenizer: str) -> Survey:

@@ -16,7 +16,6 @@ from keras_textcls.text import vectors as word_vectors
 from keras_textcls.text.cooccurrence import cooccurrence_vectors
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 from keras_textcls.text.survey import Survey, most_frequent
-from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.word_table import WordTable
 
 MAX_WANTED_VECTORS = 150_000
@@ -108,16 +107,11 @@ def build_lexicon(
     words = most_frequent(survey.words, recipe.min_count, recipe.max_vocabulary)
     if source is None:
         return Lexicon(words, len(words), {}, None)
-    if isinstance(source, WordTable) or source == PRETRAINED_VECTORS:
-
-        def encode() -> dict[str, np.ndarray]:
-            table = source
-            if not isinstance(table, WordTable):
-                table = WordTable.of(backbone_for(corpus, recipe.backbone))
-            return table.vectors(survey, recipe.tokenizer, recipe.frequent_vectors)
-
-        key = (source, recipe.backbone, recipe.tokenizer, recipe.frequent_vectors)
-        vectors = cache.per_rows(corpus, key, encode)
+    if isinstance(source, WordTable):
+        settings = recipe.tokenizer, recipe.frequent_vectors
+        vectors = cache.per_rows(
+            corpus, (source, *settings), lambda: source.vectors(survey, *settings)
+        )
     elif source == word_vectors.WORD2VEC:
         counts = {word: survey.words[word] for word in words}
         vectors = cache.per_rows(

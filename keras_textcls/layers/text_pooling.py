@@ -8,6 +8,7 @@ from keras import ops
 from keras_textcls.layers.masking import Tensor, zero_padding
 
 MODES = ("max", "mean", "max_mean", "flatten")
+_SIGNED_MODES = ("first", "signed_max")
 
 
 @keras.saving.register_keras_serializable(package="keras_textcls")
@@ -17,7 +18,8 @@ class TextPooling(keras.layers.Layer):
     Masking: padded positions count as zeros, so an empty text gives zeros. The mask ends here.
 
     Args:
-        mode: `"max"`, `"mean"`, `"max_mean"` (both, side by side) or `"flatten"`.
+        mode: `"max"`, `"mean"`, `"max_mean"` (both, side by side) or `"flatten"`. A
+            transformer, whose features have either sign, may also use `"first"` or `"signed_max"`.
         length: For `"flatten"`, the positions to pad or cut to. Padding only here lets all the
             layers before work at the length of the batch's longest text.
 
@@ -28,7 +30,7 @@ class TextPooling(keras.layers.Layer):
 
     def __init__(self, mode: str = "max", length: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if mode not in MODES:
+        if mode not in MODES + _SIGNED_MODES:
             raise ValueError(f"There is no pooling {mode!r}; choose one of {', '.join(MODES)}.")
         if mode == "flatten" and not length:
             raise ValueError("A flattened head needs a fixed length; give the longest text's.")
@@ -40,6 +42,10 @@ class TextPooling(keras.layers.Layer):
         if self.mode == "flatten":
             features = ops.pad(features, [(0, 0), (0, self.length), (0, 0)])[:, : self.length]
             return ops.reshape(features, (-1, self.compute_output_shape(inputs.shape)[1]))
+        if self.mode == "first":
+            return features[:, 0]
+        if self.mode == "signed_max" and mask is not None:
+            return ops.max(ops.where(mask[..., None], features, features[:, :1]), 1)
         pooled = []
         if "max" in self.mode:
             pooled.append(ops.max(features, 1))

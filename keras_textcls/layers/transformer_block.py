@@ -9,14 +9,19 @@ from keras import ops
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.layers.masking import Tensor
 
+_ACTIVATIONS = {
+    "gelu": lambda x: 0.5 * x * (1 + ops.erf(x * math.sqrt(0.5))),
+    "tanh_gelu": lambda x: x * ops.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x)),
+    "relu": ops.relu,
+    "silu": lambda x: x * ops.sigmoid(x),
+}
+
 
 @keras.saving.register_keras_serializable(package="keras_textcls")
 class TransformerBlock(keras.layers.Layer):
     """Self-attention and a feed-forward layer, each added to its input and then normalised.
 
-    It takes the weights of KerasHub's `TransformerEncoder`. It is a layer of our own so that a
-    saved model does not depend on KerasHub's version, and so that its GELU is the exact one that
-    the backbones were trained with. It works on a batch's real positions as one matrix.
+    On a CPU it leaves out the padding, and works on a batch's real positions as one matrix.
 
     Input and output: `(batch, length, features)`.
 
@@ -26,13 +31,22 @@ class TransformerBlock(keras.layers.Layer):
         heads: Of the attention.
         inner_units: Of the feed-forward layer.
         epsilon: Added to the variance in normalising.
+        activation: Of the feed-forward layer: `"gelu"`, `"tanh_gelu"`, `"relu"` or `"silu"`.
     """
 
-    def __init__(self, heads: int, inner_units: int, epsilon: float = 1e-12, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        heads: int,
+        inner_units: int,
+        epsilon: float = 1e-12,
+        activation: str = "gelu",
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.heads = heads
         self.inner_units = inner_units
         self.epsilon = epsilon
+        self.activation = activation
         self.supports_masking = True
 
     def build(self, input_shape: Any) -> None:
@@ -63,8 +77,8 @@ class TransformerBlock(keras.layers.Layer):
             scores += (ops.cast(mask, scores.dtype)[:, None, None] - 1) * 1e4
         attended = ops.transpose(ops.matmul(ops.softmax(scores), by_head("value")), (0, 2, 1, 3))
         rows = self._added(rows, pack(ops.reshape(attended, (-1, width))), "attended")
-        inner = self._dense(rows, "inner")
-        rows = self._added(rows, 0.5 * inner * (1 + ops.erf(inner * math.sqrt(0.5))), "outer")
+        inner = _ACTIVATIONS[self.activation](self._dense(rows, "inner"))
+        rows = self._added(rows, inner, "outer")
         return ops.reshape(unpack(rows), (batch, length, width))
 
     def _dense(self, rows: Tensor, name: str) -> Tensor:
@@ -78,7 +92,7 @@ class TransformerBlock(keras.layers.Layer):
         return tuple(input_shape)
 
     def get_config(self) -> dict[str, Any]:
-        names = ["heads", "inner_units", "epsilon"]
+        names = ["heads", "inner_units", "epsilon", "activation"]
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 

@@ -4,8 +4,7 @@ import hashlib
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import tensorflow as tf
@@ -13,13 +12,12 @@ import tensorflow as tf
 from keras_textcls.corpus import cache
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.transformer.network import FROZEN, is_transformer
-from keras_textcls.transformer.passes import side_by_side, sorted_groups, traced
+from keras_textcls.transformer.passes import Track, side_by_side, sorted_groups, traced
 
 if TYPE_CHECKING:
     from keras_textcls.models.text_model import TextModel
 
 MOST_BYTES = 4_000_000_000
-Track = Callable[[Iterable[Any], int], Iterable[Any]]
 
 
 class FrozenStates:

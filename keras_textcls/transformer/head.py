@@ -5,7 +5,7 @@ most of what there is to learn.
 """
 
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -42,7 +42,11 @@ class Head(NamedTuple):
 
 def start_head(model: "TextModel", corpus: Corpus, seed: int) -> None:
     corpus = sample_for_head(corpus, model.num_classes, seed)
-    head = fit_head(model, _pooled(model, corpus), corpus)
+    set_head(model, fit_head(_pooled(model, corpus), corpus, model.class_names))
+
+
+def set_head(model: "TextModel", head: Head) -> None:
+    """Put a head into a model of the pretrained architecture."""
     tuned = model.network.get_layer(TUNED)
     tuned.get_layer("centre").set_weights([head.mean, np.full_like(head.mean, head.variance)])
     tuned.get_layer("output").set_weights([head.kernel, head.bias])
@@ -53,15 +57,18 @@ def sample_for_head(corpus: Corpus, num_classes: int, seed: int) -> Corpus:
     return corpus.take(usable[: max(MOST_ROWS, ROWS_PER_CLASS * num_classes)])
 
 
-def fit_head(model: "TextModel", vectors: np.ndarray, corpus: Corpus) -> Head:
+def fit_head(vectors: Any, corpus: Any, class_names: Any) -> Head:
     """The penalty and the temperature are chosen by cross-validation within these rows."""
+    if isinstance(class_names, Corpus):  # training/teacher_training.py still gives the model first
+        vectors, corpus, class_names = corpus, class_names, vectors.class_names
     mean, variance = vectors.mean(0), max(float(vectors.var(0).mean()), 1e-9)
     length = np.sqrt(vectors.shape[1])
     features = ((vectors - mean) / (np.sqrt(variance) * length)).astype(np.float32)
-    targets, weights = corpus.targets(model.class_names), corpus.weights[corpus.rows]
-    tried = [_judged(model, features, targets, weights, penalty) for penalty in PENALTIES]
+    targets, weights = corpus.targets(list(class_names)), corpus.weights[corpus.rows]
+    classes = len(class_names)
+    tried = [_judged(features, targets, weights, penalty, classes) for penalty in PENALTIES]
     _, scale, penalty = min(tried)
-    kernel, bias = _regression(features, targets, weights, penalty, model.num_classes)
+    kernel, bias = _regression(features, targets, weights, penalty, classes)
     return Head(mean, variance, kernel * scale / length, bias * scale)
 
 
@@ -76,11 +83,7 @@ def _pooled(model: "TextModel", corpus: Corpus) -> np.ndarray:
 
 
 def _judged(
-    model: "TextModel",
-    features: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    penalty: float,
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float, classes: int
 ) -> tuple[float, float, float]:
     """The out-of-fold loss, the factor on the logits that gives it, and the penalty."""
     by_class = np.argsort(targets if targets.ndim == 1 else targets.argmax(1), kind="stable")
@@ -90,18 +93,24 @@ def _judged(
         kept, held = fold != number, fold == number
         if kept.any():
             rows = features[kept], targets[kept], weights[kept]
-            kernel, bias = _regression(*rows, penalty, model.num_classes)
+            kernel, bias = _regression(*rows, penalty, classes)
             logits.append(features[held] @ kernel + bias)
             truth.append(targets[held])
     if not logits:
         return 0.0, 1.0, penalty
     scores, answers = np.concatenate(logits), np.concatenate(truth)
 
-    def loss(power: float) -> float:  # the square keeps a few easy rows from breeding certainty
-        return power**2 - model.targets.log_likelihood(scores * np.exp(power), answers)
+    def loss(power: float) -> float:  # the square keeps a few easy rows from making it too sure
+        return power**2 - _log_likelihood(scores * np.exp(power), answers)
 
     best = scipy.optimize.minimize_scalar(loss, bounds=(-2, 3))
     return float(best.fun), float(np.exp(best.x)), penalty
+
+
+def _log_likelihood(logits: np.ndarray, targets: np.ndarray) -> float:
+    if targets.ndim == 2:
+        return float(scipy.special.log_expit(logits * (2.0 * targets - 1)).sum())
+    return float(scipy.special.log_softmax(logits, 1)[np.arange(len(targets)), targets].sum())
 
 
 def _regression(

@@ -1,8 +1,6 @@
-"""From a hub name or a folder to a `Backbone`, through KerasHub's converters."""
+"""From a hub name or a folder to a `Backbone`."""
 
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+import json
 
 import numpy as np
 
@@ -11,84 +9,72 @@ from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.transformer import hub
 from keras_textcls.transformer.choice import pick_backbone
-from keras_textcls.transformer.network import Backbone
-from keras_textcls.transformer.piece_files import describe_pieces
+from keras_textcls.transformer.layout import Layout, Unsupported, read_layout
+from keras_textcls.transformer.network import Backbone, Projection
+from keras_textcls.transformer.piece_files import describe_pieces, piece_count
+from keras_textcls.transformer.weights import Tensors, encoder_weights
 
 SAMPLE_ROWS = 500
-_BLOCK_PARTS = {
-    "query": "query",
-    "key": "key",
-    "value": "value",
-    "attention_output": "attended",
-    "self_attention_layer_norm": "attended",
-    "feedforward_intermediate_dense": "inner",
-    "feedforward_output_dense": "outer",
-    "feedforward_layer_norm": "outer",
-}
-"""KerasHub's names for the parts of a block, and ours."""
 
 
 def backbone_for(corpus: Corpus, name: str | None, say: hub.Say = lambda line: None) -> Backbone:
     """The named backbone, or the one that suits these texts. A corpus loads each only once."""
 
-    def choose_and_load() -> Backbone:
-        hub.import_extra("keras_hub")
-        if name not in (None, "auto"):
-            return load_backbone(str(name), say)
+    def choose() -> str:
         store = corpus.whole()
         sample = store.take(np.random.default_rng(0).permutation(store.rows)[:SAMPLE_ROWS])
         picked, why = pick_backbone(list(sample.each_text()), len(store), not cpu_kernels.enabled())
         say(f"Picked the backbone {picked}, for {why}.")
-        return load_backbone(picked, say)
+        return picked
 
-    return cache.per_store(corpus, ("backbone", name or "auto"), choose_and_load)
+    hub.import_extra("safetensors")
+    chosen = cache.per_store(corpus, ("backbone",), choose) if name in (None, "auto") else str(name)
+    return cache.per_store(corpus, ("backbone", chosen), lambda: load_backbone(chosen, say))
 
 
 def load_backbone(name: str, say: hub.Say) -> Backbone:
     """The small files come first, so that an unsupported model is refused before its download."""
-    config = hub.read_json(hub.find_file(name, hub.CONFIG, say))
+    files = hub.open_files(name, say)
     try:
-        hub.check_config(config)
-        pieces = describe_pieces(hub.read_json(hub.find_file(name, hub.TOKENIZER, say)))
-    except (ValueError, KeyError) as error:
-        raise ValueError(f"The backbone {name} is not supported: {error}.") from None
-    folder = hub.find_file(name, hub.WEIGHTS, say).parent
-    try:
-        converted = ThreadPoolExecutor(1).submit(_convert, folder).result()
-    except Exception as error:  # KerasHub and safetensors raise many kinds
-        reason = " ".join(str(error).split())
-        raise ValueError(f"The backbone {name} could not be loaded: {reason:.200}") from error
-    found = _by_name(x for x in converted.weights if "transformer_layer" not in x.path)
-    positions = found["position_embedding", "embeddings"]
-    if ("segment_embedding", "embeddings") in found:  # one text is all of the first segment
-        positions = positions + found["segment_embedding", "embeddings"][0]
+        layout = read_layout(files)
+        tokenizer = hub.read_json(files.need(layout.folder + hub.TOKENIZER))
+        pieces = describe_pieces(tokenizer, layout.prefix, layout.lower)
+    except Unsupported as error:
+        raise ValueError(
+            f"The backbone {name} is not supported: {error}. It can still teach: in Python, give "
+            f"a function from texts to vectors, like backbone=SentenceTransformer({name!r}).encode."
+        ) from None
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f"The backbone {name} could not be loaded: its JSON files are not laid out as the "
+            f"hub's are ({error!r:.80})."
+        ) from error
+    weights = encoder_weights(Tensors(files, layout.folder), layout.config)
+    if (count := piece_count(json.loads(pieces))) > len(weights["tokens"]):
+        raise ValueError(
+            f"The backbone {name} could not be loaded: its tokenizer has {count:,} pieces, and its "
+            f"weights have vectors for {len(weights['tokens']):,}."
+        )
     return Backbone(
         name=name,
         pieces=pieces,
-        tokens=found["token_embedding", "embeddings"],
-        positions=[positions, *(found["embeddings_layer_norm", x] for x in ("gamma", "beta"))],
-        blocks=[_block(layer) for layer in converted.transformer_layers],
-        heads=converted.num_heads,
-        epsilon=config.get("layer_norm_eps", 1e-12),
+        **weights,
+        heads=layout.config["num_attention_heads"],
+        epsilon=layout.config.get("layer_norm_eps", 1e-12),
+        activation=layout.activation,
+        pooling=layout.pooling,
+        projections=_projections(files, layout),
+        unit_length=layout.unit_length,
+        commit=files.commit,
     )
 
 
-def _convert(folder: Path) -> Any:
-    models = hub.import_extra("keras_hub").models
-    return models.Backbone.from_preset(str(folder), dtype="float32")
-
-
-def _by_name(weights: Any) -> dict[tuple[str, ...], np.ndarray]:
-    return {tuple(weight.path.split("/")[-2:]): weight.numpy() for weight in weights}
-
-
-def _block(layer: Any) -> dict[str, np.ndarray]:
-    """KerasHub keeps the attention's heads on an axis of their own."""
-    width, values = layer.weights[0].shape[0], {}
-    for (part, kind), value in _by_name(layer.weights).items():
-        if kind != "kernel":
-            value = value.ravel()
-        elif value.ndim == 3:
-            value = value.reshape(width, width)
-        values[f"{_BLOCK_PARTS[part]}_{kind}"] = value
-    return values
+def _projections(files: hub.Files, layout: Layout) -> tuple[Projection, ...]:
+    projections, width = [], layout.config["hidden_size"]
+    for module in layout.dense:
+        tensors = Tensors(files, module.folder)
+        kernel = tensors("linear.weight", None, width).T
+        width = kernel.shape[1]
+        bias = tensors("linear.bias", width) if module.has_bias else np.zeros(width, np.float32)
+        projections.append(Projection(kernel, bias, module.activation))
+    return tuple(projections)

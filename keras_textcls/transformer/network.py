@@ -1,7 +1,9 @@
-"""A pretrained transformer as a classifier: its pieces' states, their mean, and a linear head."""
+"""A pretrained transformer as a classifier: its pieces' states, their pooling, and a head."""
 
-from dataclasses import dataclass
-from typing import Any
+import dataclasses
+import functools
+import hashlib
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -10,13 +12,22 @@ from keras_textcls.layers import TextPooling, WordEmbedding
 from keras_textcls.layers.end_of_mask import EndOfMask
 from keras_textcls.layers.position_embedding import PositionEmbedding
 from keras_textcls.layers.transformer_block import TransformerBlock
+from keras_textcls.transformer.piece_files import without
 
 NAME = "pretrained"
 FROZEN, TUNED = "frozen", "tuned"
 """The network's two inner models: from ids to states, and from those states to logits."""
 
 
-@dataclass(frozen=True, eq=False)
+class Projection(NamedTuple):
+    """A backbone's own dense layer after its pooling."""
+
+    kernel: np.ndarray
+    bias: np.ndarray
+    activation: str
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
 class Backbone:
     """A pretrained encoder as plain data.
 
@@ -26,6 +37,9 @@ class Backbone:
         tokens: The vector of each piece.
         positions: The weights of a `PositionEmbedding`.
         blocks: The weights of each `TransformerBlock`, by name.
+        pooling: A mode of `TextPooling`.
+        unit_length: Whether a text's vector is normalised, after the projections.
+        commit: The hub's commit that it was read from.
     """
 
     name: str
@@ -35,10 +49,40 @@ class Backbone:
     blocks: list[dict[str, np.ndarray]]
     heads: int
     epsilon: float
+    activation: str = "gelu"
+    pooling: str = "mean"
+    projections: tuple[Projection, ...] = ()
+    unit_length: bool = False
+    commit: str | None = None
 
     @property
     def width(self) -> int:
         return int(self.tokens.shape[1])
+
+    @property
+    def output_width(self) -> int:
+        return len(self.projections[-1].bias) if self.projections else self.width
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """A hash of all that its vectors depend on."""
+        settings = self.pieces, self.heads, self.epsilon, self.activation, self.pooling
+        later = [self.unit_length, *(each.activation for each in self.projections)]
+        digest = hashlib.sha256(ascii([settings, later]).encode())
+        blocks = [values for block in self.blocks for values in block.values()]
+        projections = [values for each in self.projections for values in each[:2]]
+        for values in [self.tokens, *self.positions, *blocks, *projections]:
+            digest.update(values.ravel("K"))
+        return digest.hexdigest()
+
+    def without_prefix(self) -> "Backbone":
+        return dataclasses.replace(self, pieces=without(self.pieces, "prompt"))
+
+    def as_in_format_2(self) -> "Backbone":
+        """The bare encoder with mean pooling, which is what a checkpoint of that format trained."""
+        pieces = without(self.pieces, "prompt", "lower", "added")
+        weights = self.tokens, self.positions, self.blocks
+        return Backbone(self.name, pieces, *weights, self.heads, self.epsilon, commit=self.commit)
 
 
 def transformer_network(
@@ -63,7 +107,13 @@ def transformer_network(
     given = keras.Input((None, backbone.width), name="states")
     states = keras.layers.Masking(name="padding")(given)
     states = _blocks(backbone, states, range(boundary, len(backbone.blocks)))
-    pooled = TextPooling("mean", name="pooled")(states)
+    pooled = TextPooling(backbone.pooling, name="pooled")(states)
+    for number, (kernel, bias, activation) in enumerate(backbone.projections, 1):
+        dense = keras.layers.Dense(len(bias), activation, trainable=False, name=f"dense_{number}")
+        pooled = dense(pooled)
+        dense.set_weights([kernel, bias])
+    if backbone.unit_length:
+        pooled = keras.layers.UnitNormalization(dtype="float32", name="unit_length")(pooled)
     # Its statistics are set once, with the head: an encoder's vectors are far from centred.
     centre = keras.layers.BatchNormalization(
         center=False, scale=False, epsilon=1e-9, trainable=False, name="centre"
@@ -83,14 +133,14 @@ def is_transformer(network: keras.Model) -> bool:
 def pooler(network: keras.Model) -> keras.Model:
     """From the frozen part's states to one vector a text."""
     tuned = network.get_layer(TUNED)
-    return keras.Model(tuned.input, tuned.get_layer("pooled").output)
+    return keras.Model(tuned.input, tuned.get_layer("centre").input)
 
 
 def _blocks(backbone: Backbone, states: Any, levels: range) -> Any:
     for level in levels:
         values = backbone.blocks[level]
-        inner = len(values["inner_bias"])
-        block = TransformerBlock(backbone.heads, inner, backbone.epsilon, name=f"block_{level + 1}")
+        sizes = backbone.heads, len(values["inner_bias"]), backbone.epsilon
+        block = TransformerBlock(*sizes, backbone.activation, name=f"block_{level + 1}")
         states = block(states)
         block.set_weights([values[weight.name] for weight in block.weights])
     return states

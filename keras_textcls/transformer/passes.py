@@ -14,6 +14,9 @@ CPU_POSITIONS = 640
 GPU_POSITIONS = 16_384
 AT_ONCE = 3
 
+Track = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Shows progress: given some steps and their number, it yields the steps."""
+
 
 def traced(function: Callable[[Any], Any], spec: tf.TensorSpec) -> Callable[[Any], np.ndarray]:
     """The function as a graph, from an array to a float32 array."""

@@ -1,26 +1,61 @@
 """Reading a `tokenizer.json` into the plain description that `PieceEncoder` runs."""
 
 import base64
-import importlib
 import json
+import re
 from typing import Any
+
+from keras_textcls.transformer.hub import import_extra
+from keras_textcls.transformer.layout import Unsupported
 
 _NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3  # SentencePiece's types of piece
 _WORDPIECE_STEPS = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents")
-_SPLITTERS = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
+SPLITTERS = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
+_STRUCTURAL = re.compile(r"[\[<](pad|unk|mask|cls|sep|/?s)[\]>]", re.IGNORECASE)
 
 
-def describe_pieces(tokenizer: dict[str, Any]) -> str:
-    """The description, as JSON; a `ValueError` for a kind of tokenizer that has none."""
+def describe_pieces(tokenizer: dict[str, Any], prompt: str = "", lower: bool = False) -> str:
+    """The description, as JSON. It raises `Unsupported` for a kind of tokenizer that has none.
+
+    Args:
+        tokenizer: What the file holds.
+        prompt: Goes before each text.
+        lower: Whether to put a text in lower case first.
+    """
     kind = tokenizer["model"].get("type")
     if kind is None and "continuing_subword_prefix" in tokenizer["model"]:  # older files
         kind = "BPE" if "merges" in tokenizer["model"] else "WordPiece"
     elif kind is None and "unk_id" in tokenizer["model"]:
         kind = "Unigram"
     if kind not in ("WordPiece", "Unigram"):
-        raise ValueError(f"its tokenizer is {kind}, and only WordPiece and Unigram are supported")
+        raise Unsupported(f"its tokenizer is {kind}, and only WordPiece and Unigram are supported")
     description = (_wordpiece if kind == "WordPiece" else _unigram)(tokenizer)
-    return json.dumps(description | _frame(tokenizer.get("post_processor")))
+    description |= _frame(tokenizer.get("post_processor"))
+    optional = {"prompt": prompt, "lower": lower, "added": _added(tokenizer, description)}
+    return json.dumps(description | {name: value for name, value in optional.items() if value})
+
+
+def without(pieces: str, *names: str) -> str:
+    """The description with some of its optional parts left out."""
+    return json.dumps({x: value for x, value in json.loads(pieces).items() if x not in names})
+
+
+def piece_count(description: dict[str, Any]) -> int:
+    ends = [each["id"] + 1 for each in description.get("added", ())]
+    return int(max([len(description["vocabulary"]), *ends]))
+
+
+def _added(tokenizer: dict[str, Any], description: dict[str, Any]) -> list[dict[str, Any]]:
+    """The tokens that are matched whole, but for those that only the model itself may place."""
+    frame, added = description["before"] + description["after"], []
+    for token in tokenizer.get("added_tokens", ()):
+        if token["id"] in frame or _STRUCTURAL.fullmatch(token["content"]):
+            continue
+        if token.get("single_word"):
+            raise Unsupported(f"its added token {token['content']!r} matches whole words only")
+        normalized = token.get("normalized", False) and description["kind"] == "WordPiece"
+        added.append({"id": token["id"], "text": token["content"], "normalized": normalized})
+    return added
 
 
 def _parts(component: dict[str, Any] | None) -> list[dict[str, Any]]:
@@ -58,10 +93,10 @@ def _wordpiece(tokenizer: dict[str, Any]) -> dict[str, Any]:
         elif part["type"] in _WORDPIECE_STEPS:
             steps.append(part["type"])
         else:
-            raise ValueError(f"its tokenizer's {part['type']} step is not supported")
+            raise Unsupported(f"its tokenizer's {part['type']} step is not supported")
     splitters = [part["type"] for part in _parts(tokenizer.get("pre_tokenizer"))]
-    if not splitters or not set(splitters) <= set(_SPLITTERS):
-        raise ValueError(f"its tokenizer splits words by {splitters}, which is not supported")
+    if not splitters or not set(splitters) <= set(SPLITTERS):
+        raise Unsupported(f"its tokenizer splits words by {splitters}, which is not supported")
     model = tokenizer["model"]
     names = dict.fromkeys(range(max(model["vocab"].values()) + 1), "")
     names |= {index: piece for piece, index in model["vocab"].items()}
@@ -77,7 +112,7 @@ def _wordpiece(tokenizer: dict[str, Any]) -> dict[str, Any]:
 
 def _unigram(tokenizer: dict[str, Any]) -> dict[str, Any]:
     """As the SentencePiece model that it was converted from, with the ids in the file's order."""
-    messages = importlib.import_module("sentencepiece.sentencepiece_model_pb2")
+    messages = import_extra("sentencepiece.sentencepiece_model_pb2")
 
     model, proto = tokenizer["model"], messages.ModelProto()
     special = {each["id"] for each in tokenizer.get("added_tokens", ())}
@@ -89,9 +124,9 @@ def _unigram(tokenizer: dict[str, Any]) -> dict[str, Any]:
             table = base64.b64decode(part["precompiled_charsmap"] or "")
             proto.normalizer_spec.precompiled_charsmap = table
         elif part["type"] != "Strip" and part.get("pattern") != {"Regex": " {2,}"}:
-            raise ValueError(f"its tokenizer's {part['type']} step is not supported")
+            raise Unsupported(f"its tokenizer's {part['type']} step is not supported")
     if "Metaspace" not in [part["type"] for part in _parts(tokenizer.get("pre_tokenizer"))]:
-        raise ValueError("its Unigram tokenizer does not mark spaces as SentencePiece does")
+        raise Unsupported("its Unigram tokenizer does not mark spaces as SentencePiece does")
     return {
         "kind": "Unigram",
         "vocabulary": [piece for piece, _ in model["vocab"]],

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.layers import cpu_kernels
 from keras_textcls.transformer import choice
 from keras_textcls.transformer.loading import load_backbone
 from keras_textcls.transformer.network import FROZEN, transformer_network
@@ -42,18 +41,6 @@ def from_hub(name, file):
     except Exception as error:
         pytest.skip(f"no model hub: {error}")
     return hub.hf_hub_download(name, file)
-
-
-@pytest.mark.parametrize("packed", [True, False])
-def test_our_blocks_give_kerashubs_states(packed, backbone):
-    import keras_hub
-
-    with cpu_kernels.forced(packed):
-        ours, ids = states(load_backbone(str(backbone), print), ["my parcel is late", "refund"])
-    inputs = {"token_ids": ids.clip(0), "segment_ids": 0 * ids, "padding_mask": 1 * (ids >= 0)}
-    theirs = keras_hub.models.Backbone.from_preset(str(backbone))(inputs)["sequence_output"]
-    np.testing.assert_allclose(ours[ids >= 0], theirs.numpy()[ids >= 0], atol=2e-3)  # their GELU
-    assert not ours[ids < 0].any()
 
 
 @pytest.mark.slow
@@ -112,7 +99,6 @@ def edit(path, change):
     ("damage", "message"),
     [
         (lambda x: edit(x / "config.json", {"model_type": "mpnet"}), "model type is mpnet"),
-        (lambda x: edit(x / "config.json", {"class_name": "Any"}), "is not supported"),
         (lambda x: edit(x / "config.json", {"hidden_size": 6}), "could not be loaded"),
         (lambda x: edit(x / "tokenizer.json", {"model": {"type": "BPE"}}), "tokenizer is BPE"),
         (lambda x: (x / "model.safetensors").rename(x / "pytorch_model.bin"), "no model.safet"),
@@ -128,21 +114,7 @@ def test_a_backbone_that_will_not_do_gets_one_line(damage, message, backbone, ti
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("status", "message"), [(None, "Check the network"), (404, "no such model")]
-)
-def test_a_hub_that_does_not_deliver(status, message, backbone, tiny, monkeypatch):
-    def fail(*_, **__):
-        error = OSError("refused")
-        error.response = type("Response", (), {"status_code": status})
-        raise error
-
-    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", fail)
-    with pytest.raises(OSError, match=message):
-        ktc.train(*tiny, architecture="pretrained", backbone="someone/something")
-
-
 def test_without_the_extra_the_error_names_it(tiny, monkeypatch):
-    monkeypatch.setitem(sys.modules, "keras_hub", None)
+    monkeypatch.setitem(sys.modules, "safetensors", None)
     with pytest.raises(ImportError, match='the "pretrained" extra'):
         ktc.train(*tiny, vectors="pretrained")

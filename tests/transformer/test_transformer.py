@@ -65,7 +65,7 @@ def test_stored_states_give_the_loss_of_the_whole_network(backbone, tiny, monkey
 def test_a_unigram_tokenizer_exports(backbone, tiny, tmp_path):
     pieces = ["<s>", "</s>", "<unk>", "▁good", "▁bad", "▁", *"abcdefghijklmnopqrstuvwxyz"]
     tokenizer = {
-        "added_tokens": [{"id": 0}, {"id": 1}],
+        "added_tokens": [{"id": 0, "content": "<s>"}, {"id": 1, "content": "</s>"}],
         "pre_tokenizer": {"type": "Metaspace"},
         "post_processor": {"type": "RobertaProcessing", "cls": ["<s>", 0], "sep": ["</s>", 1]},
         "model": {"type": "Unigram", "unk_id": 2, "vocab": [[piece, -1.0] for piece in pieces]},
