@@ -54,6 +54,10 @@ def _values(values: Any, name: str) -> Iterable[Any]:
         raise ValueError(f"{name} is a table of {values.shape[1]} columns; pass one column.")
     if hasattr(type(values), "to_pylist") and not is_frame(values):  # an Arrow column
         return values.to_pylist()
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix; pass the raw values, with no vectorizer.")
+    if hasattr(values, "__array__") and not isinstance(values, Iterable):
+        values = np.asarray(values)
     if isinstance(values, Mapping | set) or not isinstance(values, Iterable):
         raise ValueError(f"{name} is a {type(values).__name__}; pass a list, array or Series.")
     if tf.is_tensor(values) or is_frame(values):

@@ -81,6 +81,8 @@ class Reader:
         corpus = Corpus(each_example(texts, labels, weights, many), many)
         if not len(corpus):
             raise ValueError("There are no examples: the texts and labels are empty.")
+        if role == "training" and not corpus.weights.any():
+            raise ValueError("Every row's weight is zero, so there is nothing to learn from.")
         if isinstance(texts, ExampleFiles):
             columns = KnownColumns(texts.text_columns, texts.label_column)
             corpus.source = texts

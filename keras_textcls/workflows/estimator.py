@@ -1,15 +1,30 @@
 """`train` as a scikit-learn estimator over raw texts."""
 
+import copy
+import difflib
+import inspect
 import tempfile
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from keras_textcls.loading import load_model
 from keras_textcls.workflows.training import train
+
+_SETTINGS = set(inspect.signature(train).parameters) - {
+    "texts",
+    "labels",
+    "sample_weight",
+    "settings",
+}
+_SHARED = ("teacher", "like", "backbone", "strategy")
+_NOT_A_MATRIX = (
+    "For multi-label data, y is a matrix of 0s and 1s with a column for each class; "
+    "MultiLabelBinarizer makes one from lists of labels."
+)
 
 
 class SklearnClassifier(ClassifierMixin, BaseEstimator):
@@ -20,7 +35,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         **settings: Any arguments of `train`, such as `epochs` or `teacher`. It is quiet unless you
-            pass `verbose=True`.
+            pass `verbose=True`. A teacher is shared between clones, so it stays fitted.
 
     Attributes:
         model_: The `TextClassifier` that `fit` trained.
@@ -39,8 +54,27 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         return dict(self._settings)
 
     def set_params(self, **settings: Any) -> Self:
+        if unknown := sorted(settings.keys() - _SETTINGS - self._settings.keys()):
+            close = difflib.get_close_matches(unknown[0], _SETTINGS, 1)
+            raise ValueError(
+                f"Invalid parameter {unknown[0]!r} for {type(self).__name__}; "
+                + (f"did you mean {close[0]!r}?" if close else "it takes the arguments of train.")
+            )
         self._settings = self._settings | settings
         return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _SETTINGS:
+            name, value = "_settings", vars(self).get("_settings", {}) | {name: value}
+        super().__setattr__(name, value)
+
+    def __sklearn_clone__(self) -> Self:
+        """A trained model among the settings is shared, since its clone would be untrained."""
+        settings = self.get_params().items()
+        other = type(self)(**{x: y if x in _SHARED else clone(y, safe=False) for x, y in settings})
+        if "_metadata_request" in vars(self):  # What set_fit_request was told.
+            other._metadata_request = copy.deepcopy(self._metadata_request)
+        return other
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_settings", ()):
@@ -53,14 +87,12 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings: dict[str, Any] = {"verbose": False} | self._settings
-        self._columns = np.shape(y)[1] if _is_matrix(y) else 0
+        y = _targets(y)
+        self._columns = y.shape[1] if y.ndim == 2 else 0
         if self._columns:
-            matrix = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
-            y, settings["multi_label"] = [np.flatnonzero(row).tolist() for row in matrix], True
+            y, settings["multi_label"] = [np.flatnonzero(row).tolist() for row in y], True
         elif settings.get("multi_label"):
-            raise ValueError(
-                "For multi-label data, y is a matrix of 0s and 1s; see MultiLabelBinarizer."
-            )
+            raise ValueError(_NOT_A_MATRIX)
         self.model_ = train(X, y, sample_weight=sample_weight, **settings)
         self.classes_ = (
             np.arange(self._columns) if self._columns else np.array(self.model_.class_names)
@@ -68,7 +100,11 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._every_column(self._probabilities(X))
+        probabilities = self._probabilities(X)
+        if self._columns:
+            return self._every_column(probabilities)
+        # The model's 32-bit numbers do not add up to 1 as exactly as scikit-learn asks.
+        return np.asarray(probabilities / probabilities.sum(1, keepdims=True))
 
     def predict(self, X: Any) -> np.ndarray:
         probabilities = self._probabilities(X)
@@ -83,8 +119,6 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
 
     def _every_column(self, values: np.ndarray) -> np.ndarray:
         """The model has no class for a column of `y` that was all zeros."""
-        if not self._columns:
-            return values
         full = np.zeros((len(values), self._columns), values.dtype)
         full[:, self.model_.class_names] = values
         return full
@@ -112,6 +146,16 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
                 self.model_ = load_model(path)
 
 
-def _is_matrix(y: Any) -> bool:
-    shape = getattr(y, "shape", None) or np.array(y, object).shape
-    return len(shape) == 2 and shape[1] > 1
+def _targets(y: Any) -> np.ndarray:
+    """`y` as a row of labels, or as a matrix of 0s and 1s."""
+    if y is None:
+        raise ValueError("SklearnClassifier requires y to be passed, but the target y is None.")
+    y = y.toarray() if hasattr(y, "toarray") else y
+    y = np.array(y if hasattr(y, "__array__") else list(y), object)
+    if y.shape[1:] == (1,):
+        y = column_or_1d(y, dtype=object, warn=True)
+    if y.ndim == 1 and not any(isinstance(x, list | tuple | set | np.ndarray) for x in y):
+        return np.asarray(y)
+    if y.ndim != 2 or not ((y == 0) | (y == 1)).all():
+        raise ValueError(_NOT_A_MATRIX)
+    return np.asarray(y, bool)
