@@ -24,13 +24,24 @@ _ZHANG_ROWS = {
 _MR_FILES = ("rt-polarity.neg", "rt-polarity.pos")
 _GLOVE = "https://downloads.cs.stanford.edu/nlp/data"
 
+# From datasets/*/dataset_infos.json in github.com/huggingface/datasets, at commit 040102f.
+_ZHANG_SHA256 = {
+    "sogou_news": "6b77fc935561d339b82aa552d7e31ea59eff492a494920579b3ce70604efb5c2",
+    "dbpedia": "42db5221ddedddb673a4cabcc5f3a7d869714c878bcfe4ba94b29d14aa38e417",
+    "yelp_review_full": "56006b0a17a370f1e366504b1f2c3e3754e4a3dda17d3e718a885c552869a559",
+    "yahoo_answers": "2d4277855faf8b35259009425fa8f7fe1888b5644b47165508942d000f4c96ae",
+    "amazon_review_polarity": "d2a3ee7a214497a5d1b8eaed7c8d7ba2737de00ada3b0ec46243983efa100361",
+}
+_ZHANG_URL = "https://s3.amazonaws.com/fast-ai-nlp/{}_csv.tgz"
+
 ARCHIVES = {
-    name: Archive(
-        f"https://s3.amazonaws.com/fast-ai-nlp/{name}_csv.tgz",
-        "0f09b3af1a79c136ef9ca5f29df9ed9a" if name == "yelp_review_polarity" else None,
-    )
+    name: Archive(_ZHANG_URL.format(name), _ZHANG_SHA256.get(name), "sha256")
     for name in _ZHANG_ROWS
 } | {
+    # These two MD5 sums are from fibber/downloadable_resources.py in github.com/DAI-Lab/fibber.
+    "yelp_review_polarity": Archive(
+        _ZHANG_URL.format("yelp_review_polarity"), "0f09b3af1a79c136ef9ca5f29df9ed9a"
+    ),
     "mr": Archive(
         "https://www.cs.cornell.edu/people/pabo/movie-review-data/rt-polaritydata.tar.gz",
         "50c1c2c047b4225e148e97aa7708c34e",
