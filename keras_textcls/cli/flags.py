@@ -49,6 +49,11 @@ class TextFlags(FlagGroup):
     header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
     split: Annotated[str | None, Option(help="The part of a folder or name, such as test.")] = None
+    separator: Annotated[str | None, Option(help="Between the cells, such as ::: or tab.")] = None
+    quote: Annotated[str | None, Option(help="What encloses cells, such as ' or none.")] = None
+    skip_rows: Annotated[str | None, Option(help="How many lines at the top, or which: 2-3,7.")] = (
+        None
+    )
 
 
 @dataclasses.dataclass

@@ -19,7 +19,7 @@ from keras_textcls.data.table import Table, cell_text, is_blank
 
 _NAME_HEADERS = {"name", "names", "classes", "classname", "labelname"}.union(*LABEL_NAMES)
 _DESCRIPTION_HEADERS = {"description", "descriptions", "desc", "definition", "meaning"}
-_FILE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, [*SUFFIXES, '.txt']))})")
+_FILE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, [*SUFFIXES, '.txt', '.yaml']))})")
 
 Pairs = list[tuple[Any, Any]]
 

@@ -1,6 +1,7 @@
 """Decide which columns hold the text, the label and the weight."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from statistics import fmean
@@ -52,13 +53,21 @@ def find_column(table: Table, wanted: str, flag: str) -> int:
     return found[0]
 
 
-def paths_in(table: Table) -> list[str]:
-    """The columns, with one of nested cells spelled out as the paths to its values."""
-    rows = [cells for _, cells in first_rows(table.rows(), 100)]
+def paths_in(table: Table, whole: bool = False) -> list[str]:
+    """The columns, with one of nested cells spelled out as the paths to its values.
+
+    Args:
+        whole: Whether to look through all the rows, and not only the first.
+    """
+    inner: dict[int, dict[str, None]] = defaultdict(dict)
+    for _, cells in table.rows() if whole else first_rows(table.rows(), 100):
+        for i, cell in enumerate(cells):
+            if isinstance(cell, dict | list):
+                inner[i] |= dict.fromkeys(_paths(table.columns[i], cell))
     found: list[str] = []
     for i, name in enumerate(table.columns):
-        inner = dict.fromkeys(x for cells in rows if i < len(cells) for x in _paths(name, cells[i]))
-        found += [path for path in inner if path != name] or [name]
+        paths = [path for path in inner[i] if path != name]
+        found += [path for path in paths if path not in table.columns] if paths else [name]
     return found
 
 
@@ -78,6 +87,7 @@ def _refusal(table: Table, problem: str, flag: str, more: str = "") -> ValueErro
     its = "Its" if table.has_header else "It has no header, so its"
     return ValueError(
         f"{table.name} {problem}. {its} columns are {names}; choose one with {flag}{more}."
+        + table.remedy
     )
 
 
@@ -113,7 +123,7 @@ class Columns:
             self.texts = [0 if len(table.columns) == 1 and not labelled else self._choose_text()]
         if labelled and self.label == _NONE:
             self.label = self._choose_label()
-        if labelled:
+        if labelled and not table.worksheet:
             self._refuse_a_value_for_each_class(options.multi_label)
         if missed and len(self._untaken()) + len(known.texts) > 1 and known.texts != ("text",):
             self.notes.append(
@@ -162,6 +172,7 @@ class Columns:
         found = [i for i in free if self._repeats(i)]
         if not found and len(free) == 1 and not self._is_prose(free[0]):
             found = free
+        found.sort(key=lambda i: (len(set(self._values[i])) < 2, self._is_numeric(i)))
         return self._only(found, "label", guess=True)
 
     def _only(self, found: list[int], role: str, guess: bool = False) -> int:
@@ -215,6 +226,9 @@ class Columns:
         words = fmean(len(re.findall(r"[\u0e00-\u9fff]|[^\W\d]+", text[:200])) for text in values)
         spaced = any(" " in text or not text.isascii() for text in values)
         return spaced and words >= 2.5 and len(set(values)) > min(len(values) / 4, 50)
+
+    def _is_numeric(self, column: int) -> bool:
+        return all(text[0].isdigit() for text in self._values[column])
 
     def _repeats(self, column: int) -> bool:
         values = self._values[column]

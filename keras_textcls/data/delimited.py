@@ -1,8 +1,9 @@
 """CSV and TSV files, whatever their separator."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -12,11 +13,16 @@ from typing import Any
 from keras_textcls.data import limits
 from keras_textcls.data.header import grid_table, known_roles
 from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.remedies import quote_remedy, separator_remedy
 from keras_textcls.data.streams import read_lines
 from keras_textcls.data.table import Row, Table
 
 NO_DELIMITER = "\x1f"
 """For a file of one column, whose commas are all text."""
+_STAND_IN = "\x1e"
+"""For a separator of several characters, since the csv module takes only one."""
+
+Lines = Callable[[], Iterator[str]]
 
 
 class _Cells(list[str]):
@@ -27,23 +33,34 @@ class _Cells(list[str]):
 
 def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
     _allow_long_cells()
-    delimiter = _find_delimiter(path, encoding, "\t,;|" if format == "tsv" else ",;\t|", options)
-    stray = _stray_quote(path, encoding, delimiter) if delimiter in ("\t", NO_DELIMITER) else None
-    grid = partial(_records, path, encoding, delimiter, quotes=stray is None)
+    lines = partial(_kept_lines, path, encoding, options)
+    sample = first_lines(lines())
+    candidates = "\t,;|" if format == "tsv" else ",;\t|"
+    separator = _unescaped(options.separator or "") or _find_delimiter(sample, candidates, options)
+    quote, stray = '"' if options.quote is None else options.quote.removeprefix("none"), None
+    if options.quote is None and (separator in ("\t", NO_DELIMITER) or len(separator) > 1):
+        stray = _stray_quote(_records(path, lines, separator, quote), separator)
+    grid = partial(_records, path, lines, separator, "" if stray else quote)
 
     def mend(cells: list[Any], width: int, ends_in_text: bool) -> list[Any] | None:
         """A cell in single quotes; or else a last column of text, which runs to the row's end."""
         assert isinstance(cells, _Cells)
-        if len(quoted := _in_single_quotes(cells.raw, delimiter) or ()) == width:
-            return list(quoted)
+        raw, delimiter = cells.raw, _one_character(separator)
+        if (
+            options.quote is None
+            and len(quoted := _in_single_quotes(raw, delimiter) or ()) == width
+        ):
+            return [cell.replace(delimiter, separator) for cell in quoted]
         if not ends_in_text:
             return None
-        parts = next(csv.reader([cells.raw], delimiter=delimiter))  # with the spaces kept
-        return [*cells[: width - 1], delimiter.join(parts[width - 1 :]).rstrip(f"{delimiter} ")]
+        parts = next(csv.reader([raw], **_dialect(delimiter, quote)))  # with the spaces kept
+        last = delimiter.join(parts[width - 1 :]).rstrip(f"{delimiter} ")
+        return [*cells[: width - 1], last.replace(delimiter, separator)]
 
-    kind = "tsv" if delimiter == "\t" else "csv"
-    table = grid_table(str(path), kind, grid, options, "line", mend)
-    table.delimiter = delimiter
+    kind = "tsv" if separator == "\t" else "csv"
+    remedy = "" if options.separator else separator_remedy(sample, separator)
+    table = grid_table(str(path), kind, grid, options, "line", mend, remedy)
+    table.delimiter = separator
     if stray is not None:
         table.notes.append(
             f"{path}: a quote on line {stray} encloses no cell, so all quotes were kept as text."
@@ -54,7 +71,28 @@ def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions)
 def count_records(path: Path) -> int:
     """The number of rows in a UTF-8 file with commas."""
     _allow_long_cells()
-    return sum(bool(cells) for _, cells in _records(path, "utf-8", ",", quotes=True))
+    rows = _records(path, partial(read_lines, path, "utf-8"), ",", '"')
+    return sum(bool(cells) for _, cells in rows)
+
+
+def first_lines(lines: Iterator[str]) -> list[str]:
+    """Enough of the lines that are not empty to judge their layout by."""
+    return list(islice((line[:20_000] for line in lines if line.strip()), 200))
+
+
+def _unescaped(separator: str) -> str:
+    """A character that is hard to type may be spelled as in Python, and a tab as "tab"."""
+    if re.fullmatch(r"\\(t|x[0-9a-f]{2})", separator):
+        return separator.encode().decode("unicode_escape")
+    return "\t" if separator == "tab" else separator
+
+
+def _kept_lines(path: Path, encoding: str, options: ReadOptions) -> Iterator[str]:
+    """Skipped lines become empty, so that the others keep their numbers."""
+    lines = read_lines(path, encoding)
+    if options.skip_rows is None:
+        return lines
+    return ("\n" if options.skips(number) else line for number, line in enumerate(lines, 1))
 
 
 def _allow_long_cells() -> None:
@@ -62,39 +100,48 @@ def _allow_long_cells() -> None:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
 
 
-def _records(path: Path, encoding: str, delimiter: str, quotes: bool) -> Iterator[Row]:
-    line, size, raw = 1, 0, []
+def _one_character(separator: str) -> str:
+    return separator if len(separator) == 1 else _STAND_IN
 
-    def lines() -> Iterator[str]:
+
+def _dialect(delimiter: str, quote: str) -> dict[str, Any]:
+    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    return {"delimiter": delimiter, "quotechar": quote or None, "quoting": quoting}
+
+
+def _records(path: Path, lines: Lines, separator: str, quote: str) -> Iterator[Row]:
+    line, size, raw = 1, 0, []
+    delimiter = _one_character(separator)
+
+    def measured() -> Iterator[str]:
         nonlocal size
-        for text in read_lines(path, encoding):
+        for text in lines():
             size += len(text)
             if size > limits.RECORD_CHARACTERS:
                 raise ValueError(
                     f"{path}, line {line}, starts a row over the limit of "
                     f"{limits.RECORD_CHARACTERS:,} characters; close its quote, or shorten it."
                 )
-            raw.append(text)
-            yield text
+            raw.append(text if delimiter == separator else text.replace(separator, delimiter))
+            yield raw[-1]
 
-    reader = csv.reader(
-        lines(),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != "\t",
-        strict=True,
-    )
+    dialect = _dialect(delimiter, quote)
+    reader = csv.reader(measured(), skipinitialspace=delimiter != "\t", strict=True, **dialect)
     while True:
         try:
             cells = next(reader, None)
         except csv.Error as error:
             if len(raw) > 1 or not (cells := _in_single_quotes(raw[0], delimiter)):
+                sample = [*first_lines(lines()), raw[0]]
                 raise ValueError(
                     f"{path}, line {line}, has a quote that is not closed at the end of its cell; "
-                    'put the whole cell in quotes, and write "" for a quote inside it.'
+                    f"put the whole cell in quotes, and write {quote * 2} for a quote inside it."
+                    + (quote_remedy(sample, delimiter) if delimiter == separator else "")
                 ) from error
         if cells is None:
             return
+        if delimiter != separator:
+            cells = [cell.replace(delimiter, separator) for cell in cells]
         row = _Cells(cells)
         row.raw = "".join(raw)
         raw.clear()
@@ -111,10 +158,8 @@ def _in_single_quotes(line: str, delimiter: str) -> list[str] | None:
     return None
 
 
-def _find_delimiter(path: Path, encoding: str, candidates: str, options: ReadOptions) -> str:
+def _find_delimiter(lines: list[str], candidates: str, options: ReadOptions) -> str:
     """The separator that uncovers a header, or else the one that gives the most regular rows."""
-    filled = (line[:20_000] for line in read_lines(path, encoding) if line.strip())
-    lines = list(islice(filled, 200))
 
     def merit(delimiter: str) -> tuple[bool, float]:
         rows: list[list[str]] = []
@@ -147,11 +192,11 @@ def _is_punctuation(delimiter: str, lines: list[str], options: ReadOptions) -> b
     return spaced >= 0.8 * len(later) or 2 * sum(len(cells) == 1 for cells in rows) > len(rows)
 
 
-def _stray_quote(path: Path, encoding: str, delimiter: str) -> int | None:
+def _stray_quote(records: Iterator[Row], delimiter: str) -> int | None:
     """The first line which shows that a file's quotes are text and do not enclose cells."""
     line = 1
     try:
-        for _, cells in _records(path, encoding, delimiter, quotes=True):
+        for _, cells in records:
             parts = delimiter.join(cells).split("\n")
             tabs = len(cells) - 1
             if len(parts) > 1 and tabs and all(part.count(delimiter) == tabs for part in parts):

@@ -1,32 +1,43 @@
 """Columns that a table does not have as such: a path into nested cells, and indicator columns."""
 
 import fnmatch
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from keras_textcls.data.columns import LABEL_NAMES, find_column, matching, paths_in, simplified
 from keras_textcls.data.label_cells import as_list, is_mark, is_marked
 from keras_textcls.data.messages import listed, quoted
+from keras_textcls.data.nested_texts import a_row_for_each_text, with_chat
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.table import Row, Table, cell_text, first_rows
+from keras_textcls.data.table import Table, cell_text, extended, first_rows
+
+_NESTED_FORMATS = ("json", "jsonl", "parquet", "frame")
 
 
 def resolved(table: Table, options: ReadOptions, labelled: bool) -> tuple[Table, ReadOptions]:
-    """The table with a column for each path that is asked for, and one for any indicators."""
+    """The table with a column for each path that is asked for, and a row for each text."""
+    nested = table.format in _NESTED_FORMATS
+    if nested:
+        table, options = with_chat(table, options)
+    if labelled:
+        table, options = _with_labels(table, options)
     for name in options.text_columns or options.known.texts:
         table = _with_path(table, name)
-    if not labelled:
-        return table, options
+    return a_row_for_each_text(table, options, labelled) if nested else table, options
+
+
+def _with_labels(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
     asked, guessed = options.label_columns, False
     if not asked:
         asked, guessed = _usual_labels(table, options), True
-    if asked and asked[0].removesuffix(".number") in table.class_names.keys() - {asked[0]}:
+    if not asked:
+        return _with_nested_candidates(table), options
+    if asked[0].removesuffix(".number") in table.class_names.keys() - {asked[0]}:
         options = replace(options, label_column=asked[0].removesuffix(".number"))
         return replace(table, class_names={}), options
     names = [found for name in asked for found in _spelled_out(table, name)]
-    for name in names:
-        table = _with_path(table, name)
+    for name in filter(lambda name: name not in asked or "*" not in name, names):
+        table = _with_path(table, name, exists=name not in asked)
     if len(names) < 2:
         return table, options if guessed else replace(options, label_column=names[0])
     table = _with_indicators(table, names)
@@ -54,15 +65,35 @@ def _usual_labels(table: Table, options: ReadOptions) -> tuple[str, ...]:
     for path in filter(lambda path: "." in path, paths_in(table)):
         groups.setdefault(path.rpartition(".")[0], []).append(path)
     found = []
-    for parts in groups.values():
+    for name, parts in groups.items():
         cells = [_at(table, row, part) for part in parts for row in rows]
         if len(parts) > 1 and all(isinstance(x, int | float | None) and is_mark(x) for x in cells):
-            found.append(tuple(parts))
-    return found[0] if len(found) == 1 else ()
+            found.append(name if _parts(table, name) else f"{name}.*")
+    return tuple(found) if len(found) == 1 else ()
+
+
+def _with_nested_candidates(table: Table) -> Table:
+    """Where no column is named as the label, one for each path to a text or to a few names."""
+    named = set().union(*LABEL_NAMES).intersection(map(simplified, table.columns))
+    if named or table.label_column or table.format not in _NESTED_FORMATS:
+        return table
+    rows = [cells for _, cells in first_rows(table.rows(), 200)]
+    for path in [path for path in paths_in(table) if path not in table.columns]:
+        found = [x if isinstance(x, list) else [x] for x in (_at(table, y, path) for y in rows)]
+        names = [tuple(x) for x in found if x and all(isinstance(item, str) for item in x)]
+        single = sum(len(set(each)) == 1 for each in names)
+        few = 1 < len({each[0] for each in names}) <= 0.8 * len(names)
+        if 2 * single >= len(rows) and (few or path.endswith(".text")):
+            table = _with_path(table, path)
+    return table
 
 
 def _spelled_out(table: Table, name: str) -> list[str]:
-    """An object's name stands for its keys, and a `*` for any columns, keys or places in a list."""
+    """An object's name stands for its keys, and a `*` for any columns, keys or places in a list.
+
+    A class's key may first appear in the last record, so all the records are looked through.
+    """
+    whole = table.format in ("json", "jsonl", "frame")
     if "*" in name and name not in table.columns:
         column = name.removesuffix(".*")
         lists = [
@@ -71,23 +102,27 @@ def _spelled_out(table: Table, name: str) -> list[str]:
             for _, cells in first_rows(table.rows(), 1)
         ]
         places = [f"{column}.{place}" for each in lists for place in range(len(each or ()))]
-        return fnmatch.filter([*paths_in(table), *places], name) or [name]
-    return _parts(table, name) or [name]
+        return fnmatch.filter([*paths_in(table, whole), *places], name) or [name]
+    return _parts(table, name, whole) if _parts(table, name) else [name]
 
 
-def _parts(table: Table, name: str) -> list[str]:
-    inside = [path for path in paths_in(table) if path.rpartition(".")[0] == name]
+def _parts(table: Table, name: str, whole: bool = False) -> list[str]:
+    inside = [path for path in paths_in(table, whole) if path.rpartition(".")[0] == name]
     cells = [cells[i] for i in matching(table, name) for _, cells in first_rows(table.rows(), 20)]
     return inside if all(isinstance(cell, dict | None) for cell in cells) else []
 
 
-def _with_path(table: Table, path: str) -> Table:
+def _with_path(table: Table, path: str, exists: bool = False) -> Table:
+    """`exists` says that some row has this path, even if the first rows do not."""
     starts = any(path.startswith(f"{column}.") for column in table.columns)
-    if matching(table, path) or not starts:
+    if path in table.columns or not starts:
         return table
-    if not any(cell_text(_at(table, cells, path)) for _, cells in first_rows(table.rows())):
-        return table  # it is refused as a column that is not there
-    return _extended(table, path, lambda cells: _at(table, cells, path))
+    if path.endswith(".*") and not exists:  # A list's texts, joined.
+        return extended(table, path, lambda cells: cell_text(_at(table, cells, path[:-2])))
+    rows = first_rows(table.rows())
+    if not exists and not any(cell_text(_at(table, cells, path)) for _, cells in rows):
+        return table  # It is refused later, as a column that is not there.
+    return extended(table, path, lambda cells: _at(table, cells, path))
 
 
 def _at(table: Table, cells: list[Any], path: str) -> Any:
@@ -123,7 +158,7 @@ def _with_indicators(table: Table, names: list[str]) -> Table:
         pairs = zip(names, (cells[position] for position in positions), strict=True)
         return [name.removeprefix(shared) for name, cell in pairs if _marks(name, cell)]
 
-    table = _extended(table, " + ".join(names), classes)
+    table = extended(table, " + ".join(names), classes)
     table.indicators = tuple(names)
     return table
 
@@ -137,16 +172,3 @@ def _marks(name: str, cell: Any) -> bool:
             "one class, with 1 or 0; for a column of class names, give --label-column only once."
         )
     return is_marked(cell)
-
-
-def _extended(table: Table, name: str, cell_of: Callable[[list[Any]], Any]) -> Table:
-    width = len(table.columns)
-
-    def rows() -> Iterator[Row]:
-        for place, cells in table.rows():
-            try:
-                yield place, [*cells[:width], cell_of(cells)]
-            except ValueError as error:
-                raise ValueError(f"{table.name}, {table.unit} {place}, {error}") from None
-
-    return replace(table, columns=[*table.columns, name], rows=rows)

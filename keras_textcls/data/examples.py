@@ -9,15 +9,27 @@ from typing import Any, NamedTuple
 
 from keras_textcls.data import limits
 from keras_textcls.data.columns import Columns, matching
+from keras_textcls.data.corrections import Corrections
 from keras_textcls.data.derived import resolved
 from keras_textcls.data.label_cells import all_labels, one_label
 from keras_textcls.data.messages import counted, quoted
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.plausibility import Plausibility
+from keras_textcls.data.plausibility import ClassFiles, Plausibility
 from keras_textcls.data.sources import Source, open_tables
 from keras_textcls.data.table import Table, cell_text, first_rows, is_blank, joined_text
+from keras_textcls.data.worksheets import holds_lists
 
 _VERDICTS = {"accept", "reject", "ignore"}
+_SPREADSHEET_ERRORS = {
+    "#N/A",
+    "#REF!",
+    "#VALUE!",
+    "#NAME?",
+    "#DIV/0!",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+}
 
 
 class Example(NamedTuple):
@@ -37,14 +49,20 @@ class ExampleFiles:
         options: As given, except that columns which mark several classes turn `multi_label` on.
         numbers: Where the file numbers its classes and names them too, each name's number.
         notes: Lines for the user about what was guessed and, after a full pass, skipped.
+        passed_over: After a full pass, the texts that were offered for labelling and left empty.
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        found = [resolved(x, options, True) for x in open_tables(source, options, labelled=True)]
-        self.tables = [table for table, _ in found]
-        self._columns = [Columns(*each) for each in found]
-        self.options = replace(options, multi_label=any(x.multi_label for _, x in found))
-        table, first = self.tables[0], self._columns[0]
+        tables = open_tables(source, options, labelled=True)
+        # Beside other data, a review file holds corrections. Alone, it holds examples.
+        reviews = [table for table in tables if table.worksheet == "review"]
+        reviews = reviews if len(reviews) < len(tables) else []
+        found = _layouts([x for x in tables if not (reviews and x.worksheet == "review")], options)
+        self.tables = [layout.table for layout in found]
+        self._columns = [layout.columns for layout in found]
+        self.options = replace(options, multi_label=any(x.multi_label for x in found))
+        self._corrections = Corrections(reviews, self._label)
+        table, first, _ = min(found, key=lambda layout: bool(layout.table.worksheet))
         self.text_columns = tuple(table.columns[i] for i in first.texts)
         self.label_column = table.indicators or table.columns[first.label]
         named = table.class_names.get(table.columns[first.label], ())
@@ -52,6 +70,7 @@ class ExampleFiles:
         self._opening_notes = [note for part in self.tables for note in part.notes]
         self._opening_notes += [note for part in self._columns for note in part.notes]
         self.notes = list(self._opening_notes)
+        self.passed_over: set[str] = set()
 
     def __iter__(self) -> Iterator[Example]:
         return (example for *_, example in self._numbered())
@@ -64,7 +83,10 @@ class ExampleFiles:
 
     def _numbered(self) -> Iterator[tuple[int, Table, Any, Example]]:
         notes, number = list(self._opening_notes), 0
+        class_files = ClassFiles()
+        self._corrections.start()
         for table, columns in zip(self.tables, self._columns, strict=True):
+            by_name = table.format.endswith(" a class") and self.options.format != "lines"
             verdict = _verdict_column(table, columns)
             check = Plausibility(table, columns.label, self.options.multi_label)
             table.tallies.clear()
@@ -72,13 +94,20 @@ class ExampleFiles:
                 number += 1
                 if example := self._usable(table, columns, verdict, place, cells):
                     check.see(place, cells, example.text, example.label)
-                    yield number, table, place, example
+                    if by_name:
+                        class_files.see(example.text, cells[columns.label])
+                    label = self._corrections.applied(example.text, example.label)
+                    if label is example.label:
+                        yield number, table, place, example
+                    elif label is not None:
+                        yield number, table, place, example._replace(label=label)
             check.finish()
             for what, tally in table.tallies.items():
                 found, *remedy = what.replace("{}", counted(tally.count, "row")).split("; ", 1)
                 found = f"{table.name}: {found} ({tally.where(table.unit)})"
                 notes.append("; ".join([found, *remedy]) + ".")
-        self.notes = notes
+        class_files.finish()
+        self.notes = notes + self._corrections.notes()
 
     def _usable(
         self, table: Table, columns: Columns, verdict: int | None, place: Any, cells: list[Any]
@@ -95,6 +124,11 @@ class ExampleFiles:
             why = "repeating the header"
         elif verdict is not None and cell_text(cells[verdict]) in _VERDICTS - {"accept"}:
             why = 'whose answer is not "accept"'
+        elif _is_error(text) or _is_error(cells[columns.label]):
+            why = "with a spreadsheet's error, such as #N/A, as the text or the label"
+        elif table.worksheet and cells[columns.label] != [] and not cell_text(cells[columns.label]):
+            if table.worksheet != "answers":  # Nobody said that it has no class.
+                self.passed_over.add(text)
         else:
             try:
                 if example := self._example(text, cells, columns, table):
@@ -113,20 +147,61 @@ class ExampleFiles:
                 f"has a text over the limit of {limits.RECORD_CHARACTERS:,} characters; shorten "
                 "or remove it."
             )
-        label: Any
         cell = cells[columns.label]
         if names := table.class_names.get(table.columns[columns.label]):
             numbers = cell if isinstance(cell, list) else [cell]
             cell = [names[n] for n in numbers if isinstance(n, int) and 0 <= n < len(names)]
-        if self.options.multi_label:
-            label = all_labels(cell, self.options.label_separator or "|")
-        elif not (label := one_label(cell)):
+        label: Any = self._label(cell)
+        if label == "":
             return None
         if table.keeps_types:
             label = _as_typed(label, cell)
         if columns.weight is None:
             return Example(text, label)
         return Example(text, label, _weight(cell_text(cells[columns.weight]), table.delimiter))
+
+    def _label(self, cell: Any) -> str | tuple[str, ...]:
+        if self.options.multi_label:
+            return all_labels(cell, self.options.label_separator or "|")
+        return one_label(cell)
+
+
+class _Layout(NamedTuple):
+    table: Table
+    columns: Columns
+    multi_label: bool
+
+
+def _layouts(tables: list[Table], options: ReadOptions) -> list[_Layout]:
+    """The columns that the user names need not be in a table of just `text` and `label`.
+
+    So a worksheet can be read beside the data that it adds to, whatever flags that data needs.
+    """
+
+    def layout(table: Table, options: ReadOptions) -> _Layout:
+        lists = bool(table.worksheet) and holds_lists(table)
+        table, options = resolved(table, options, labelled=True)
+        return _Layout(table, Columns(table, options), options.multi_label or lists)
+
+    asked = (*options.text_columns, *options.label_columns, options.weight_column or "")
+    plain = replace(options, text_column="text", label_column="label", weight_column=None)
+    by_position = len(tables) > 1 and any(str(name).isdecimal() for name in asked)
+    found, errors = [], []
+    for table in tables:
+        try:
+            own_columns = table.worksheet and (by_position or not any(asked))
+            found.append(layout(table, plain if own_columns else options))
+        except ValueError as error:
+            errors.append(error)
+            is_plain = table.worksheet or sorted(table.columns) == ["label", "text"]
+            if not is_plain or len(errors) == len(tables):
+                raise
+            found.append(layout(table, plain))
+    return found
+
+
+def _is_error(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip() in _SPREADSHEET_ERRORS
 
 
 def _as_typed(label: str | tuple[str, ...], cell: Any) -> Any:
@@ -146,7 +221,7 @@ def _repeats_header(table: Table, cells: list[Any]) -> bool:
 
 def _verdict_column(table: Table, columns: Columns) -> int | None:
     """Labelling tools that offer one label at a time record in `answer` whether it was right."""
-    for position in matching(table, "answer"):
+    for position in () if table.worksheet else matching(table, "answer"):
         values = {cell_text(cells[position]) for _, cells in first_rows(table.rows())} - {""}
         if position not in (columns.label, *columns.texts) and values and values <= _VERDICTS:
             return position
@@ -182,7 +257,8 @@ def read_examples(source: Source, **options: Any) -> tuple[list[str], list[Any]]
         source: A file, a folder, a glob of shards, a list of those, a name such as "sample", or
             a DataFrame or Arrow table.
         **options: The fields of `ReadOptions`, such as `text_column`, `label_column`,
-            `multi_label`, `encoding`, `format`, `header`, `sheet` and `split`.
+            `multi_label`, `encoding`, `format`, `header`, `sheet`, `split`, `separator`, `quote`
+            and `skip_rows`.
 
     Example:
         >>> texts, labels = read_examples("sample")

@@ -16,6 +16,9 @@ from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.streams import DAMAGE, open_seekable, unpacked_limit
 from keras_textcls.data.table import Row, Table, cell_text, first_rows
 
+_CONTROL_CHARACTER = re.compile("_x(00[01][0-9A-Fa-f])_")
+"""As a workbook spells it, such as _x000A_ for a line break."""
+
 
 def read_excel(path: Path, options: ReadOptions) -> Table:
     """The sheet that was asked for, the only one with cells, or the only one with a header."""
@@ -38,7 +41,8 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
         raise ValueError(
             f"{path} has {problem}. Its sheets are {listed(titles)}; choose one with --sheet."
         )
-    table = grid_table(str(path), "excel", partial(_grid, path, found[0]), options, "row")
+    grid = partial(_grid, path, found[0], options)
+    table = grid_table(str(path), "excel", grid, options, "row")
     if len(filled) > 1 and options.sheet is None:
         table.notes.append(
             f"{path}: read only the sheet {quoted(found[0])}; --sheet picks another."
@@ -50,9 +54,9 @@ def _has_header(rows: list[Row], options: ReadOptions) -> bool:
     return any(known_roles(list(map(cell_text, cells)), options) == 2 for _, cells in rows)
 
 
-def _grid(path: Path, title: str) -> Iterator[Row]:
+def _grid(path: Path, title: str, options: ReadOptions) -> Iterator[Row]:
     with _opened(path) as book:
-        yield from _cells(book[title])
+        yield from (row for row in _cells(book[title]) if not options.skips(row[0]))
 
 
 def _cells(sheet: Any) -> Iterator[Row]:
@@ -65,7 +69,8 @@ def _shown(cell: Any) -> Any:
     """A cell's value, with the leading zeros that its format shows."""
     value = cell.value
     if isinstance(value, str):
-        return value.replace("_x000D_", "")  # Excel's spelling of a carriage return.
+        text = _CONTROL_CHARACTER.sub(lambda match: chr(int(match[1], 16)), value)
+        return text.replace("\r\n", "\n").replace("\r", "\n")
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return value

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from statistics import median
 from typing import Any
 
 from keras_textcls.data import limits
 from keras_textcls.data.columns import LABEL_NAMES, TEXT_NAMES, simplified
-from keras_textcls.data.messages import counted, quoted
+from keras_textcls.data.messages import counted, listed, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.table import Row, Table, cell_text, first_rows, is_blank
 
 _MOST_TITLE_ROWS = 20
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 Mend = Callable[[list[Any], int, bool], list[Any] | None]
 """From a row, the table's width and whether its last column is the text, to the row as meant."""
@@ -49,11 +50,13 @@ def grid_table(
     options: ReadOptions,
     unit: str,
     mend: Mend | None = None,
+    remedy: str = "",
 ) -> Table:
     """The table in `grid`, below any title. Without a header, columns are named 1, 2, 3...
 
     Args:
         mend: For a row with too many cells.
+        remedy: As in `Table`.
     """
     sample = first_rows(_within_limit(grid(), f"{name}, {unit}"))
     if not sample:
@@ -62,6 +65,13 @@ def grid_table(
     top = 0 if options.header is False else _first_table_row(texts, options)
     has_header = options.header
     if has_header is None:
+        if more := _more_header_rows(texts[top:]):
+            first, last = sample[top + 1][0], int(sample[top + more + 1][0]) - 1
+            raise ValueError(
+                f"{name} seems to have {more + 1} header rows: {unit} {first} has "
+                f"{listed(filter(None, texts[top + 1]), 3)}. If those are data, pass --header. "
+                f"Otherwise pass --skip-rows {first}-{last}."
+            )
         has_header = _is_header(texts[top], texts[top + 1 :], options)
         if format in ("json", "jsonl") and not known_roles(texts[top], options):
             has_header = has_header and _are_names(texts[top])  # lists of values rarely have one
@@ -97,12 +107,12 @@ def grid_table(
                     raise ValueError(
                         f"{name}, {unit} {place}, has {len(cells)} cells where the table has "
                         f"{counted(width, 'column')}; put double quotes around a text that holds "
-                        "the separator."
+                        f"the separator.{remedy}"
                     )
                 cells = cells[:width] + [""] * (width - len(cells))
             yield place, cells
 
-    table = Table(name, format, columns, rows, unit=unit, has_header=has_header)
+    table = Table(name, format, columns, rows, unit=unit, has_header=has_header, remedy=remedy)
     if top:
         title = quoted(next(filter(None, texts[0])))
         table.notes.append(f"{name}: skipped {counted(top, unit)} above the table, from {title}.")
@@ -143,6 +153,24 @@ def _first_table_row(rows: list[list[str]], options: ReadOptions) -> int:
         if roles[i] and _are_names(rows[i]) and _is_unique(rows[i], rows):
             return i
     return wide[0] if wide else 0
+
+
+def _more_header_rows(rows: list[list[str]]) -> int:
+    """How many rows below the first are no data either, as in the exports of surveys.
+
+    Such a row has words in a column of numbers or dates, and none of its cells comes again below.
+    """
+    data = rows[5:]
+    columns = zip(*(cells for cells in data if len(cells) == len(rows[0])), strict=True)
+    numeric = [i for i, cells in enumerate(columns) if all(map(_NUMBER_OR_DATE.fullmatch, cells))]
+
+    def is_heading(row: list[str]) -> bool:
+        words = all(i < len(row) and re.search(r"[^\W\d]", row[i]) for i in numeric)
+        return words and _is_unique(row, data) and (row is rows[0] or row != rows[0])
+
+    if len(data) < 3 or not numeric:
+        return 0
+    return max(len(list(takewhile(is_heading, rows[:5]))) - 1, 0)
 
 
 def _are_names(row: list[str]) -> bool:

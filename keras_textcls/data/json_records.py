@@ -11,10 +11,12 @@ from typing import Any
 from keras_textcls.data import limits
 from keras_textcls.data.header import grid_table
 from keras_textcls.data.messages import listed
+from keras_textcls.data.nested_texts import are_texts
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.parts import find_parts
 from keras_textcls.data.streams import open_binary, read_lines, undecodable
 from keras_textcls.data.table import Row, Table
+from keras_textcls.data.texts_by_class import as_records
 
 Records = Callable[[], Iterator[tuple[int, Any]]]
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string can mean only a tab.
@@ -29,7 +31,8 @@ def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> T
     opens_document = first.startswith("[") or first == "{" or (format == "json" and first)
     if (whole and len(lines) > 1) or not opens_document:
         return _table(path, "jsonl", "line", partial(_lines, path, encoding), options)
-    records, notes = _find_records(read_document(path, encoding), path, options)
+    document = as_records(read_document(path, encoding), options)
+    records, notes = _find_records(document, path, options)
     table = _table(path, "json", "record", lambda: enumerate(records, 1), options)
     table.notes += notes
     return table
@@ -130,7 +133,9 @@ def _in_columns(document: dict[str, Any]) -> list[Any]:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
         if not all(key.isdecimal() for key in values[0]):
-            return values
+            # Above a list of texts, a record's key may be the name of their class.
+            keyed = any(isinstance(x, list) and are_texts(x) for y in values for x in y.values())
+            return [{"key": key} | record for key, record in document.items()] if keyed else values
         index = dict.fromkeys(key for value in values for key in value)
         return [{name: cells.get(key) for name, cells in document.items()} for key in index]
     return [document]

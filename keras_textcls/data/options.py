@@ -1,8 +1,10 @@
 """The choices that a user can make about how files are read."""
 
 import codecs
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 FORMATS = (
@@ -54,6 +56,10 @@ class ReadOptions:
         header: Whether a CSV file or a sheet has a row of column names.
         sheet: The sheet to read, in a workbook with several.
         split: The part to read where a folder or a name has several. By default, the role's.
+        separator: What stands between a table's cells: one character or several.
+        quote: The character that encloses cells, or "none" if quotes are part of the texts.
+        skip_rows: How many lines to leave out at the top; or which, counted from 1, as a list or
+            as in "2-3,7".
         role: What the rows are for. The reader sets this and `known`; users set the rest.
         known: The model's own columns.
     """
@@ -70,6 +76,9 @@ class ReadOptions:
     split: str | None = None
     role: Role = "training"
     known: KnownColumns = KnownColumns()  # noqa: RUF009 (immutable)
+    separator: str | None = None
+    quote: str | None = None
+    skip_rows: int | str | Sequence[int] | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -78,6 +87,13 @@ class ReadOptions:
             )
         if self.label_separator == "":
             raise ValueError('--label-separator cannot be empty; give a character such as "|".')
+        if self.separator == "" or set(self.separator or "") & {"\n", "\r", self.quote or '"'}:
+            raise ValueError(
+                "--separator cannot be empty, a line break or the quote; give ; or so."
+            )
+        if len(self.quote or "") > 1 and self.quote != "none":
+            raise ValueError(f"--quote is {self.quote}; give one character, or none.")
+        self.skips(0)  # A bad value is refused now.
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
@@ -85,6 +101,28 @@ class ReadOptions:
                 f'There is no encoding "{self.encoding}"; give --encoding a name such as utf-8, '
                 "cp1251 or shift_jis."
             ) from None
+
+    def skips(self, place: int | str) -> bool:
+        """Whether `skip_rows` leaves out this line or row."""
+        return any(place in rows for rows in self._skipped)
+
+    @cached_property
+    def _skipped(self) -> list[range]:
+        given = self.skip_rows
+        if given is None or str(given).isdecimal():
+            return [range(1, int(str(given or 0)) + 1)]
+        items = given if isinstance(given, Iterable) and not isinstance(given, str) else None
+        spans = [
+            re.fullmatch(r"\s*([1-9]\d*)(?:-(\d+))?\s*", str(item))
+            for item in (str(given).split(",") if items is None else items)
+        ]
+        ranges = [range(int(x[1]), int(x[2] or x[1]) + 1) if x else range(0) for x in spans]
+        if not all(ranges):
+            raise ValueError(
+                f"--skip-rows is {given}; give a number of lines at the top, such as 2, or line "
+                "numbers from 1, such as 2-3,7."
+            )
+        return ranges
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -5,14 +5,15 @@ labels turn up where they do not belong, or texts turn up among the labels.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from keras_textcls.data import limits
-from keras_textcls.data.messages import quoted
+from keras_textcls.data.messages import listed, quoted
 from keras_textcls.data.table import Table, cell_text
 
 MOST_SUSPECTS = 1000
+LONGEST_LABEL = 100
 MOST_SLIPS = 3
 """Rows that may share a label that is really a piece of text."""
 
@@ -59,7 +60,9 @@ class Plausibility:
                     "around a text that holds the separator."
                 )
             if rare and len(str(label).split()) > 3 + len(str(usual).split()):
-                self.table.tallies["the label looks like a text in {}; check it"].add(place)
+                self.table.tallies[
+                    "the label looks like a text in {}; correct it, or use --skip-rows"
+                ].add(place)
             if separator := _joiner(str(label), names):
                 what = f'if rows have several, pass --multi-label --label-separator "{separator}"'
                 self.table.tallies[f"a label joins other labels in {{}}; {what}"].add(place)
@@ -71,6 +74,38 @@ class Plausibility:
             return None
         labels = (cell for cell in cells if cell != label and cell in self.counts)
         return next((cell for cell in labels if not re.fullmatch(r"[\d.]+", str(label))), None)
+
+
+class ClassFiles:
+    """Where files or folders name the classes, notices one that holds another's labels."""
+
+    def __init__(self) -> None:
+        self._rows: Counter[str] = Counter()
+        self._texts: dict[str, set[str]] = defaultdict(set)
+        self._has_long_text: set[str] = set()
+
+    def see(self, text: str, name: str) -> None:
+        self._rows[name] += 1
+        if len(self._texts[name]) < MOST_SUSPECTS:
+            self._texts[name].add(text[:LONGEST_LABEL])
+        if len(text) > LONGEST_LABEL:
+            self._has_long_text.add(name)
+
+    def finish(self) -> None:
+        """Raise for a few short texts, repeated about as often as another class has texts."""
+        few = [
+            x for x, n in self._rows.items() if len(self._texts[x]) < min(0.6 * n, MOST_SUSPECTS)
+        ]
+        for name in (x for x in few if x not in self._has_long_text and len(self._texts[x]) > 1):
+            for other, rows in self._rows.items():
+                if other not in few and abs(rows - self._rows[name]) <= 1 + rows // 100:
+                    texts = listed(sorted(self._texts[name]), 3)
+                    raise ValueError(
+                        f"The class {quoted(name)} only repeats {texts}, which look like the "
+                        f"labels of the texts in {quoted(other)}. Put each "
+                        "text beside its label in one table, as paste TEXTS LABELS > both.tsv does "
+                        "for two files. If they really are classes, pass --format lines."
+                    )
 
 
 def _beside_line_breaks(text: str, delimiter: str) -> set[str]:

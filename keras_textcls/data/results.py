@@ -11,14 +11,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from keras_textcls.data.atomic import atomic_path
+from keras_textcls.data.formulas import guarded
 from keras_textcls.data.messages import listed
-from keras_textcls.data.overwriting import check_output
 
 _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
-# Where a comma is the decimal mark, a spreadsheet starts a new cell after a semicolon.
-_INNER_FORMULA = re.compile(r'(?<=;)(?=[ "]*(?:=|[+\-@][\w.+\-]+[(|!]))')
 
 
 def write_results(
@@ -30,7 +26,7 @@ def write_results(
     """Stream `rows` to `output`, which appears only when whole, or to standard output.
 
     The format is `format`, or else the suffix's; standard output gets CSV by default. A table's
-    header is `columns`, or else the first row's keys. A file that holds labels is never replaced.
+    header is `columns`, or else the first row's keys.
     """
     wanted = results_format(output, format)
     if output is None:
@@ -38,7 +34,6 @@ def write_results(
             sys.stdout.reconfigure(encoding="utf-8")
         _write(rows, sys.stdout, wanted, columns)
         return
-    check_output(output)
     with atomic_path(output) as path, path.open("w", encoding="utf-8", newline="") as stream:
         _write(rows, stream, wanted, columns)
 
@@ -99,8 +94,4 @@ def inert(value: Any) -> Any:
     value = _plain(value)
     if isinstance(value, list | dict):
         value = _json(value)
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    # Python's writer does not quote a bare carriage return, which would start a new row.
-    text = _INNER_FORMULA.sub("'", re.sub("\r\n?", "\n", value))
-    return "'" + text if _FORMULA.match(value) else text
+    return guarded(value) if isinstance(value, str) else value

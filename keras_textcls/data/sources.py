@@ -9,19 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from keras_textcls.data.catalog import DATASET_NAMES, fetch_dataset
+from keras_textcls.data.delimited import first_lines
 from keras_textcls.data.formats import SUFFIXES, find_format, read_table
 from keras_textcls.data.frames import frame_table, is_frame
 from keras_textcls.data.messages import listed, printable
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.parts import find_parts
 from keras_textcls.data.plain_text import documents_table
-from keras_textcls.data.streams import content_name, is_hidden
+from keras_textcls.data.remedies import first_word_remedy
+from keras_textcls.data.streams import content_name, is_hidden, read_lines
 from keras_textcls.data.table import Table, cell_text, first_rows
+from keras_textcls.data.worksheets import open_worksheet
 from keras_textcls.data.zhang import CLASSES_FILE
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Any
 """A path, a glob, a data set's name, a list of those, or a DataFrame or Arrow table."""
 
+_AS_PUBLISHED: dict[str, Any] = {"separator": None, "quote": None, "skip_rows": None}
 _PAPERWORK = re.compile(r"(?i)(readme|licen[sc]e)(\.\w+)?|.*\.readme\..*|.*\.md")
 
 
@@ -57,7 +61,10 @@ def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Ta
             path, format, encoding = fetch_dataset(name, split or None, part)
             if path.stem == "test" and not (split or options.split):
                 notes.append(f"{name}: read the test part.")
-            found, settings = [path], replace(options, format=format, encoding=encoding)
+            found, settings = (
+                [path],
+                replace(options, format=format, encoding=encoding, **_AS_PUBLISHED),
+            )
         else:
             found, settings = _expand(item), options
         for path in found:
@@ -170,16 +177,23 @@ def _class_folders(folder: Path, entries: list[Path], options: ReadOptions) -> T
 
 
 def _file_tables(files: list[Path], options: ReadOptions, labelled: bool) -> list[Table]:
+    """A table for each file, in order."""
+    sheets = {file: open_worksheet(file, options) for file in files}
+    others = iter(_users_tables([file for file in files if not sheets[file]], options, labelled))
+    return [sheets[file] or next(others) for file in files]
+
+
+def _users_tables(files: list[Path], options: ReadOptions, labelled: bool) -> list[Table]:
     """Shards of one table, or files of plain lines that are named after their classes."""
-    formats = {file: find_format(file, options) for file in files}
-    plain = [file for file, format in formats.items() if format == "lines"]
+    formats = [(file, find_format(file, options)) for file in files]
+    plain = [file for file, format in formats if format == "lines"]
     if plain and len(plain) < len(formats):
         raise ValueError(
             f"{plain[0]} is plain text, but the files given with it are tables; name only the "
             'files to read, or use a glob such as "*.csv".'
         )
     if not plain or not labelled:
-        return [read_table(file, format, options) for file, format in formats.items()]
+        return [read_table(file, format, options) for file, format in formats]
     if len(plain) > 1 and not (options.text_columns or options.label_column):
         if not options.format and (shards := _as_shards(plain, options)):
             return shards
@@ -188,10 +202,11 @@ def _file_tables(files: list[Path], options: ReadOptions, labelled: bool) -> lis
     # The labels can only be inside: a table under the suffix .txt, as spreadsheets export it.
     tables = [read_table(file, options.format or "tsv", options) for file in plain]
     if len(tables[0].columns) == 1:
+        lines = first_lines(read_lines(plain[0], tables[0].encoding or "utf-8"))
         raise ValueError(
             f"{plain[0]} holds texts without labels; give a table with a label column, or a "
-            "folder with one such file for each class. If each line starts with its label, pass "
-            "--format first-word."
+            "folder with one such file for each class."
+            + (tables[0].remedy or first_word_remedy(lines))
         )
     return tables
 

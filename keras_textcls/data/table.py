@@ -4,7 +4,7 @@ import datetime
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -26,6 +26,8 @@ class Table:
         tallies: What reading its rows came across, by a sentence with `{}` for their count.
         indicators: The columns that its last column was made from, one for each class.
         class_names: For a column of class numbers, the names that the file gives them.
+        remedy: A sentence for any refusal, where an option would read the file another way.
+        worksheet: Its kind, if it is a file that we wrote to be filled in; see `worksheets`.
     """
 
     name: str
@@ -43,6 +45,22 @@ class Table:
     tallies: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     indicators: tuple[str, ...] = ()
     class_names: dict[str, list[str]] = field(default_factory=dict)
+    remedy: str = ""
+    worksheet: str | None = None
+
+
+def extended(table: Table, name: str, cell_of: Callable[[list[Any]], Any]) -> Table:
+    """The table with one more column, which is computed from each row's cells."""
+    width = len(table.columns)
+
+    def rows() -> Iterator[Row]:
+        for place, cells in table.rows():
+            try:
+                yield place, [*cells[:width], cell_of(cells)]
+            except ValueError as error:
+                raise ValueError(f"{table.name}, {table.unit} {place}, {error}") from None
+
+    return replace(table, columns=[*table.columns, name], rows=rows)
 
 
 def first_rows(rows: Iterator[Row], most: int = 1000) -> list[Row]:

@@ -44,7 +44,7 @@ class Listing:
         A file that holds labels, such as an earlier list that was filled in, is never replaced.
         """
         check_writable(path)
-        check_output(path, self.source)
+        check_output(path, self.source, columns=self.table.columns)
         write_results(iter(self), Path(path), columns=list(self.table.columns))
 
     def to_dict(self) -> dict[str, Any]:

@@ -70,6 +70,9 @@ class Settings(TypedDict, total=False):
     header: bool | None
     sheet: str | None
     split: str | None
+    separator: str | None
+    quote: str | None
+    skip_rows: int | str | Sequence[int] | None
 
 
 def with_settings(function: Function) -> Function:

@@ -44,7 +44,9 @@ def review(
 
     Returns:
         A table with each `row`'s number from 1, its `text` and `label`, the `suggested` label and
-        the `confidence` in it, the `reason`, and for a file the `place` in it.
+        the `confidence` in it, the `reason`, and for a file the `place` in it. Save it,
+        correct its `label` column, and give it to `train` after the data; `original` keeps each
+        label as it was, so that only your corrections are applied.
 
     Example:
         >>> texts, labels = ktc.read_examples("sample")
@@ -70,7 +72,10 @@ def review(
     numbers = corpus.row_numbers()
     places = [x for _, x in corpus.source.places()] if corpus.source else [""] * len(corpus)
     rivals = _rivals(corpus, doubt)
-    rows = np.lexsort((-doubt, ~np.isin(corpus.rows, list(rivals))))[:top]
+    rows = np.lexsort((-doubt, ~np.isin(corpus.rows, list(rivals))))
+    if corpus.multi_label:  # Where every label is confirmed, there is nothing else to suggest.
+        rows = rows[(doubt[rows] > 0.5) | np.isin(rows, list(rivals))]
+    rows = rows[:top]
     table = {
         "row": numbers[rows],
         "text": list(corpus.take(rows).each_text()),

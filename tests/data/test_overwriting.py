@@ -2,12 +2,18 @@
 
 import os
 
+import pandas as pd
 import pytest
 
 from keras_textcls.cli import main
-from keras_textcls.data import check_output, write_results
+from keras_textcls.data import check_output
+from keras_textcls.reports.listing import Listing
 
 LABELLED = "text,label\ngood film,pos\nbad film,neg\n"
+
+
+def listing(*rows):
+    return Listing("", pd.DataFrame(rows))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_a_file_beside_the_parts_of_a_folder_is_no_input(save, tmp_path):
 )
 def test_labels_are_kept(save, name, content):
     with pytest.raises(FileExistsError, match="hold labels"):
-        write_results([{"label": "x"}], path := save(name, content))
+        listing({"label": "x"}).save(path := save(name, content))
     assert path.read_text() == content
 
 
@@ -83,6 +89,12 @@ def test_labels_are_kept_before_any_work(save, capsys):
 )
 def test_results_that_nobody_filled_in_are_replaced(save, suffix, row):
     path = save(f"a.{suffix}", "")
-    write_results([row, row], path)
-    write_results([{"fresh": 1}], path)
-    assert "fresh" in path.read_text()
+    listing(row, row).save(path)
+    listing(row).save(path)
+    assert path.read_text().count("a b") == 1
+
+
+def test_a_listing_is_not_saved_over_its_source(save):
+    path = save("inbox.csv", "text\ngood film\n")
+    with pytest.raises(FileExistsError, match="input"):
+        Listing("", pd.DataFrame({"text": ["a"]}), source=[path]).save(path)

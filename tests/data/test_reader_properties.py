@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from keras_textcls.data import open_texts, write_results
+from keras_textcls.data.formulas import guarded, unguarded
 
 seeded = settings(
     derandomize=True,
@@ -85,3 +86,9 @@ def test_no_written_cell_starts_a_formula(tmp_path, texts):
         written = [row["text"] for row in csv.DictReader(stream)]
     assert len(written) == len(texts)
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in written)
+
+
+@seeded
+@given(st.text("=+-@\t\n ;'\"a(5", max_size=8))
+def test_the_guard_against_formulas_can_be_undone(text):
+    assert unguarded(guarded(text)) == text

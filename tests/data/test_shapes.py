@@ -68,7 +68,8 @@ def test_a_path_through_lists(name, save, read, refusal, tmp_path):
     ]
     save("a.json", json.dumps(records))
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
-    assert "marks.got.picked" in refusal(tmp_path / name, text_column="task.text")
+    assert "marks.got.picked" in refusal(tmp_path / name, label_column="picked.label")
+    assert read(tmp_path / name) == ROWS and '"marks.got.picked" as' in notes(tmp_path / name)
     for path in ("marks.got.picked", "marks.0.got.0.picked.0"):
         assert read(tmp_path / name, text_column="task.text", label_column=path) == ROWS
 

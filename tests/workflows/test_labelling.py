@@ -1,6 +1,7 @@
 """The labelling loop: review, suggest and compare."""
 
 import json
+import os
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,20 @@ def test_review_of_multi_label_rows_shows_text_as_text(tiny):
     assert "<b>awful" not in found._repr_html_() and "[red]" in repr(found)
 
 
+def test_review_lists_no_multi_label_row_whose_labels_it_confirms(tiny, tmp_path):
+    rows = [f"{text},{label}|any" for text, label in zip(*tiny, strict=True)]
+    (data := tmp_path / "a.csv").write_text("\n".join(["text,tags", *rows, "@awful,any"]))
+    found = ktc.review(data, multi_label=True)
+    assert found.table["text"].tolist() == ["@awful"]
+    found.save(review := tmp_path / "review.csv")
+    table = pd.read_csv(review)
+    table.assign(label=table["suggested"]).to_csv(review, index=False)
+    with pytest.warns(UserWarning, match="corrected 1 label"):
+        assert len(ktc.review([data, review], multi_label=True)) == 0
+    with pytest.raises(FileExistsError, match="hold labels"):
+        found.save(review)
+
+
 def test_suggestions_are_unsure_new_and_varied(dense_model, sample):
     sure = [f"Please, {text}" for text in sample[0][:50]]
     alike = [f"the weather is rather fine in may {n}" for n in range(5)]
@@ -65,6 +80,32 @@ def test_a_filled_in_suggestion_file_is_training_data(dense_file, tmp_path):
     table = pd.read_csv(tmp_path / "a.csv")
     table.assign(label=["x", "y", "x"]).to_csv(tmp_path / "a.csv", index=False)
     assert ktc.read_examples(tmp_path / "a.csv") == (table["text"].tolist(), ["x", "y", "x"])
+
+
+def test_an_earlier_rounds_list_does_not_come_back(dense_file, tmp_path):
+    (inbox := tmp_path / "inbox.txt").write_text("Hello, is it here\n@anna money gone\nAny news")
+
+    def offered(name, *flags):
+        command = ["suggest", dense_file, inbox, "--top", 2, "-o", tmp_path / name, *flags]
+        assert main(list(map(str, command))) == 0
+        return set(pd.read_csv(tmp_path / name)["row"])
+
+    first = offered("a.csv")
+    assert offered("a.csv") == first
+    assert offered("b.csv", "--exclude", tmp_path / "a.csv") == {1, 2, 3} - first
+    os.utime(tmp_path / "a.csv", (0, 0))
+    assert offered("a.csv") == {1, 2, 3} - first
+
+
+def test_a_random_sample_that_is_partly_filled_in_measures_accuracy(dense_file, tmp_path, capsys):
+    (inbox := tmp_path / "inbox.txt").write_text("Where is my parcel now\n" * 9)
+    path = tmp_path / "check.csv"
+    assert main(["suggest", str(dense_file), str(inbox), "--random", "-o", str(path)]) == 0
+    labels = ["shipping"] * 3 + ["billing"] + [""] * 5
+    pd.read_csv(path).assign(label=labels).to_csv(path, index=False)
+    assert main(["evaluate", str(dense_file), str(path), "--json"]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["accuracy"] == 0.75 and "skipped 5 rows" in printed.err
 
 
 def test_compare_tests_in_pairs_and_names_what_got_worse(dense_model, own_copy, sample, tmp_path):

@@ -1,0 +1,71 @@
+"""The files that we write for a person to fill in or correct, and then read back as labels.
+
+They are the lists of `suggest`, `review` and `monitor`, and a teacher's answers. Each has the
+columns `text` and `label`, whatever the columns of the data that it came from.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from keras_textcls.data.formats import SUFFIXES, read_table
+from keras_textcls.data.formulas import unguarded
+from keras_textcls.data.label_cells import as_list
+from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.streams import content_name, find_encoding, open_binary
+from keras_textcls.data.table import Row, Table, first_rows
+
+_KINDS = {
+    "review": {"original", "suggested"},
+    "suggestions": {"suggested"},
+    "sample": {"random_row"},
+    "answers": {"answer", "teacher"},
+}
+"""The columns that tell each kind from a user's own table. The first match counts."""
+
+
+def open_worksheet(path: Path, options: ReadOptions) -> Table | None:
+    """The file, if it is a worksheet. The options of the files beside it do not apply."""
+    format = SUFFIXES.get(content_name(path).suffix.lower())
+    if format in (None, "parquet") or (format != "excel" and not _mentions_a_kind(path)):
+        return None
+    with suppress(ValueError):  # If it is broken, the usual reader says how.
+        encoding = None if format == "excel" else _encoding(path, options)
+        table = read_table(path, str(format), ReadOptions(encoding=encoding))
+        names = set(table.columns)
+        kinds = (kind for kind, marks in _KINDS.items() if marks | {"text", "label"} <= names)
+        if kind := next(kinds, None):
+            return _as_written(replace(table, worksheet=kind))
+    return None
+
+
+def holds_lists(table: Table) -> bool:
+    """Whether the worksheet was written for multi-label data."""
+    columns = [i for i, name in enumerate(table.columns) if name in ("label", "suggested")]
+    return any(as_list(row[i]) is not None for _, row in first_rows(table.rows()) for i in columns)
+
+
+def _mentions_a_kind(path: Path) -> bool:
+    """A quick look, which spares most files from being opened twice."""
+    with open_binary(path) as stream:
+        start = stream.read(1 << 20).replace(b"\0", b"")  # UTF-16 has those between its letters.
+    return any(all(name.encode() in start for name in marks) for marks in _KINDS.values())
+
+
+def _encoding(path: Path, options: ReadOptions) -> str | None:
+    """We write UTF-8. Only if a spreadsheet saved the file again does the user's encoding apply."""
+    with suppress(ValueError):
+        if options.encoding and (found := find_encoding(path)) != "cp1252":
+            return found
+    return options.encoding
+
+
+def _as_written(table: Table) -> Table:
+    """Without the apostrophes that kept a spreadsheet from running the cells."""
+
+    def rows() -> Iterator[Row]:
+        for place, cells in table.rows():
+            yield place, [unguarded(cell) if isinstance(cell, str) else cell for cell in cells]
+
+    return table if table.format in ("json", "jsonl") else replace(table, rows=rows)
