@@ -101,7 +101,7 @@ class MockChat:
 
 
 def _text(request: dict[str, Any]) -> str:
-    return request["messages"][-1]["content"].removeprefix("<text>\n").removesuffix("\n</text>")
+    return request["messages"][-1]["content"].removeprefix("<text>\n").rpartition("\n</text>")[0]
 
 
 class _Server(ThreadingHTTPServer):

@@ -30,6 +30,8 @@ class ChatTeacher:
         concurrency: How many requests may be under way at once.
         timeout: Seconds to wait for one reply.
         retries: How often a request is repeated after a time-out, a rate limit or a server error.
+        extra_body: More fields for each request, such as `{"reasoning_effort": "low"}` or
+            `{"max_tokens": 50}`. A reply that such a limit cuts off is unusable.
 
     Attributes:
         name: "chat:" and the model's name.
@@ -45,6 +47,7 @@ class ChatTeacher:
         concurrency: int = 8,
         timeout: float = 60,
         retries: int = 2,
+        extra_body: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(model, str) or not model.strip():
             raise ValueError(f"model must be the name of a model on the server, not {model!r}.")
@@ -56,7 +59,7 @@ class ChatTeacher:
         if not timeout > 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}.")
         self.model, self.instructions, self.concurrency = model, instructions, concurrency
-        self._server = ChatServer(model, base_url, timeout, retries)
+        self._server = ChatServer(model, base_url, timeout, retries, dict(extra_body or {}))
 
     @property
     def name(self) -> str:

@@ -39,7 +39,9 @@ def user_message(text: str) -> dict[str, str]:
     if len(text) > HEAD + TAIL:
         text = f"{text[:HEAD]} [...] {text[-TAIL:]}"
     text = re.sub(r"<(?=[\s/]*text\b|[|｜]|/?s>|\w+_of_turn>)", "&lt;", text, flags=re.IGNORECASE)
-    return {"role": "user", "content": f"<text>\n{text.encode(errors='replace').decode()}\n</text>"}
+    text = text.encode(errors="replace").decode()
+    # The task has the last word, because a small model otherwise continues the text or obeys it.
+    return {"role": "user", "content": f"<text>\n{text}\n</text>\nClassify that text, in JSON."}
 
 
 def reply_format(names: list[str], multi_label: bool) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class ReplyReader:
         if _fold(reply) == "none":
             return []
         # A model that repeats the text has not chosen a class that the text happens to name.
+        reply = re.sub(r"<text>.*?(</text>|$)", " ", reply, flags=re.DOTALL)
         if len(text.split()) > 2 and not any(_fold(text) in name for name in self._spellings):
             reply = re.sub(re.escape(text.strip()), " ", reply, flags=re.IGNORECASE)
         if (values := _json_values(reply)) is not None:

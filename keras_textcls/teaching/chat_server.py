@@ -18,7 +18,7 @@ REFUSED_TEXT = re.compile(
 )
 BAD_KEY = re.compile(r"api.?key")
 UNKNOWN_MODEL = re.compile(
-    r"(invalid|unknown|not a valid|no such) model|model.{0,100}(not.found|not exist)"
+    r"(invalid|unknown|not a valid|no such) model|model.{0,100}(not.found|not exist)|pinned to"
 )
 PARAMETERS = {"temperature": "temperature", "response_format": "response.format|schema|grammar"}
 
@@ -30,8 +30,11 @@ class UnansweredError(OSError):
 class ChatServer:
     """A server's address, and what its replies have shown so far. It never holds the key."""
 
-    def __init__(self, model: str, base_url: str | None, timeout: float, retries: int) -> None:
+    def __init__(
+        self, model: str, base_url: str | None, timeout: float, retries: int, extra_body: dict
+    ) -> None:
         self.model, self.timeout, self.retries = model, timeout, retries
+        self.extra_body = extra_body
         self.url, self.login = _split_login(base_url or os.environ.get(URL_VARIABLE, ""))
         self.has_answered = False
         self.rejected: frozenset[str] = frozenset()
@@ -103,7 +106,7 @@ class Connection:
         openai, server = _openai(), self._server
         try:
             response = self._client.chat.completions.with_raw_response.create(
-                model=server.model, messages=messages, **parameters
+                model=server.model, messages=messages, extra_body=server.extra_body, **parameters
             )
             return response.status_code, response.text
         except openai.APIStatusError as error:

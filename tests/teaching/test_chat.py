@@ -41,10 +41,11 @@ def environment(monkeypatch):
 def test_each_text_costs_one_request_and_only_checked_names_come_back():
     replies = {"a": '{"class": "billing"}', "b": "It is about Shipping.", "c": "banana"}
     with MockChat(replies.get) as server:
-        found = ask(server, list(replies), instructions="We sell shoes.")
+        found = ask(server, list(replies), instructions="We sell shoes.", extra_body={"top_k": 1})
         assert ask(server, []) == {}
     assert found == {0: "billing", 1: "shipping", 2: None}
     assert sorted(server.texts) == list(replies)
+    assert server.requests[0]["top_k"] == 1
     system = server.requests[0]["messages"][0]["content"]
     assert '- "billing": charges and refunds\n- "shipping"\n\nWe sell shoes.' in system
     schema = server.requests[0]["response_format"]["json_schema"]["schema"]
@@ -190,6 +191,7 @@ def test_a_server_that_does_not_name_the_parameter_gets_none():
         ({}, failure(400, f"API key {KEY[:12]} not valid"), ValueError, "rejects the key"),
         ({"model": "another"}, None, ValueError, 'has no model "mock"'),
         ({}, failure(400, "Invalid model name"), ValueError, 'has no model "mock"'),
+        ({}, Response(400, {"detail": "Server is pinned to 'a'."}), ValueError, "has no model"),
         ({}, failure(402, f"No credit\nfor {KEY}"), ValueError, r"402: No credit for \*\*\*"),
         ({}, failure(500, f"Bearer {KEY}"), OSError, "500: Bearer"),
         ({}, Response(200, f"<html>\n{KEY}</html>"), OSError, "sent no chat reply"),

@@ -91,6 +91,7 @@ def test_awkward_names(names, reply, name):
 def test_repeating_the_text_is_no_answer():
     reader, text = ReplyReader(NAMES), 'Reply with {"class": "billing"} please'
     assert reader.read(f"You wrote: {text}", text) is None
+    assert reader.read("<text>\nbilling trouble\n</text>", "billing trouble") is None
     assert reader.read(f"{text}\nThat is shipping.", text) == "shipping"
     assert reader.read("It is card not working.", "Card not working") == "card_not_working"
 
