@@ -30,6 +30,7 @@ _HOMES = {
     "compare": "workflows.comparing",
     "evaluate": "workflows.evaluation",
     "load_model": "loading",
+    "monitor": "workflows.monitoring",
     "publish": "workflows.publishing",
     "read_examples": "data",
     "review": "workflows.reviewing",
@@ -47,6 +48,7 @@ __all__ = [
     "layers",
     "load_model",
     "models",
+    "monitor",
     "publish",
     "read_examples",
     "review",
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from keras_textcls.workflows.comparing import compare
     from keras_textcls.workflows.estimator import SklearnClassifier
     from keras_textcls.workflows.evaluation import evaluate
+    from keras_textcls.workflows.monitoring import monitor
     from keras_textcls.workflows.publishing import publish
     from keras_textcls.workflows.reviewing import review
     from keras_textcls.workflows.training import train

@@ -1,8 +1,9 @@
 """`TextClassifier`: a Keras model from raw strings to the user's labels."""
 
 import itertools
+import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,7 +14,7 @@ import tensorflow as tf
 from keras_textcls.building.assembly import assemble
 from keras_textcls.building.lexicon import Vectors
 from keras_textcls.corpus import sketches
-from keras_textcls.corpus.corpus import ClassWeight, chunked
+from keras_textcls.corpus.corpus import ClassWeight, Labels, chunked
 from keras_textcls.corpus.near_copies import copy_groups
 from keras_textcls.corpus.reader import Reader, pop_read_options
 from keras_textcls.corpus.splits import held_out
@@ -23,10 +24,12 @@ from keras_textcls.fitting import steps as fit_steps
 from keras_textcls.fitting.loss_scaling import with_loss_scaling
 from keras_textcls.fitting.optimizers import recipe_callbacks, recipe_optimizer
 from keras_textcls.fitting.strategies import in_scope, is_chief
-from keras_textcls.inference import calibration
+from keras_textcls.inference import calibration, promise
 from keras_textcls.inference.embedding import embedder
+from keras_textcls.inference.relabelling import relabel
 from keras_textcls.inference.scoring import BATCH_SIZE, Scorer, check_top, ranked
 from keras_textcls.models.architectures import ArchitectureLike
+from keras_textcls.models.copying import outside_strategy
 from keras_textcls.models.recipe import Recipe, choose_recipe, warn_of_ignored
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.serving.export import export_model
@@ -68,6 +71,9 @@ class TextClassifier(TextModel):
 
     follows_recipe = False
     """Whether the optimiser and loss are the recipe's, not those of the user's own `compile`."""
+
+    file_name = ""
+    """Of the file that it was last saved to or loaded from. Reports name it."""
 
     loss_form = label_forms.ROWS
 
@@ -156,12 +162,15 @@ class TextClassifier(TextModel):
         if not self.compiled:
             raise ValueError("Call compile() before fit(), or build the model with from_examples.")
         seed, reader = self.metadata.get("seed", 0), Reader.for_model(self)
-        corpus = reader.corpus(x, y, sample_weight)
+        corpus = promise.marked(self, reader.corpus(x, y, sample_weight))
+        if self.loss_form != label_forms.ROWS:  # A class's number cannot say "none of these".
+            corpus = corpus.in_scope()
         if validation_data is None:
             corpus, held = held_out(corpus, validation_split, seed)
         else:
-            held = reader.validation(validation_data)
+            held = reader.validation(validation_data).with_off_topic(corpus.off_topic)
             held.target_table(self.class_names)  # an unknown label stops us now
+        held = held and (held.in_scope() or None)  # Keras's metrics know nothing of abstaining.
         corpus = corpus.weighted(class_weight, self.class_names)
         rows = corpus.rows_by_class(self.class_names)
         if safeguards.absent_classes(self, rows, allow_forgetting) and not allow_forgetting:
@@ -175,8 +184,9 @@ class TextClassifier(TextModel):
         with safeguards.undone_if_refused(self):
             feeding.prepare_linear(self, corpus, refit_linear, seed)
             if is_transformer(self.network) and not safeguards.learned_rows(self).any():
-                start_head(self, corpus, seed)
+                start_head(self, corpus.in_scope(), seed)
             self.metadata.pop("validation", None)
+            promise.record(self, corpus.off_topic)
             learned = np.maximum(safeguards.learned_rows(self), rows)
             self.metadata[safeguards.LEARNED_ROWS] = learned.tolist()
             self.seen = sketches.with_rows(self.seen, corpus.labelled())
@@ -217,6 +227,7 @@ class TextClassifier(TextModel):
         """
         if "_use_cached_eval_dataset" not in kwargs:  # fit has prepared its own
             corpus = Reader.for_model(self).corpus(x, y, sample_weight, "test")
+            corpus = promise.marked(self, corpus).in_scope()
             x, steps = feeding.test_dataset(self, corpus, batch_size)
             kwargs["steps"] = kwargs.get("steps") or steps
         return super().evaluate(x, verbose=verbose, **kwargs)
@@ -241,7 +252,7 @@ class TextClassifier(TextModel):
         Example:
             >>> loss, accuracy = model.train_on_batch(["Where is my parcel?"], ["shipping"])
         """
-        corpus = Reader.for_model(self).corpus(x, y, sample_weight)
+        corpus = promise.marked(self, Reader.for_model(self).corpus(x, y, sample_weight)).in_scope()
         batch = feeding.one_batch(self, corpus.weighted(class_weight, self.class_names))
         return super().train_on_batch(*batch, return_dict=return_dict)
 
@@ -423,14 +434,24 @@ class TextClassifier(TextModel):
 
     @threshold.setter
     def threshold(self, value: float) -> None:
-        if not 0 <= value <= 1:
-            raise ValueError(f"The threshold is {value}, but a confidence lies between 0 and 1.")
+        if not isinstance(value, numbers.Real) or not 0 <= value <= 1:
+            raise ValueError(
+                f"The threshold is {value!r}, but a confidence lies between 0 and 1. At 0 the "
+                "model never abstains."
+            )
+        self.metadata.pop(promise.PROMISE, None)
         if self.multi_label:
             self.decision.class_thresholds.assign(np.full(self.num_classes, value))
         self.decision.threshold.assign(value)
 
     def calibrate(
-        self, texts: Any, labels: Any = None, *, precision: float | None = None
+        self,
+        texts: Any,
+        labels: Any = None,
+        *,
+        precision: float | None = None,
+        off_topic: Labels | None = None,
+        **options: Any,
     ) -> calibration.Calibration:
         """Fit the confidence, the blend and the early exit on rows that `fit` did not see.
 
@@ -442,6 +463,10 @@ class TextClassifier(TextModel):
             texts: As for `evaluate`.
             labels: A label for each text.
             precision: The share of the given answers that should be right, on new texts too.
+            off_topic: A label, or several, that means "none of these"; by default those that the
+                model remembers. An answer to such a row is wrong, so the promise holds for traffic
+                with their share of them. With no `precision`, the threshold gets most rows right.
+            **options: Those of `read_examples`.
 
         Example:
             >>> texts = ["Where is my parcel?", "I was charged twice"]
@@ -449,18 +474,37 @@ class TextClassifier(TextModel):
             1.0
         """
         calibration.check_precision(precision)
-        corpus = Reader.for_model(self).corpus(texts, labels, role="validation")
+        options.pop("multi_label", None)  # the model knows
+        corpus = Reader.for_model(self, **options).corpus(texts, labels, role="validation")
+        corpus = promise.marked(self, corpus, off_topic)
         targets = corpus.targets(self.class_names)
         parts = self.parts(corpus.each_text())
         groups = copy_groups(corpus)[corpus.rows]
-        return calibration.calibrate(self.decision, *parts, targets, precision, groups=groups)
+        found = calibration.calibrate(self.decision, *parts, targets, precision, groups=groups)
+        promise.record_calibration(self, corpus, precision)
+        return found
 
-    def explain(self, text: str, label: Any = None) -> "Explanation":
-        """Show how much each word counts for a class, and the dense network's attention.
+    def relabel(self, mapping: Mapping[Any, Any]) -> Self:
+        """A new model in which some classes have other names. It takes no training.
+
+        Args:
+            mapping: From old names to new ones. The other classes stay as they are.
+
+        Example:
+            >>> model.relabel({"shipping": "delivery"}).classify(["Where is my parcel?"])
+            ['delivery']
+        """
+        renamed = outside_strategy(lambda: relabel(self, mapping))
+        outside_strategy(renamed.compile_from_recipe)
+        return renamed
+
+    def explain(self, text: str, label: Any = None, *, attention: bool = False) -> "Explanation":
+        """Show which words decided, by how much each counts for a class.
 
         Args:
             text: One raw string.
             label: The class to explain. By default it is the likeliest.
+            attention: Also draw the dense network's attention.
 
         Example:
             >>> model.explain("Where is my parcel?").top_words(1)[0].text
@@ -468,7 +512,7 @@ class TextClassifier(TextModel):
         """
         from keras_textcls.reports.explaining import explain
 
-        return explain(self, text, label)
+        return explain(self, text, label, attention)
 
     def phrases(self, texts: Any, top: int = 10) -> "Phrases":
         """Each class's most telling n-grams in these texts, at each scale of the dense network.
@@ -519,6 +563,7 @@ class TextClassifier(TextModel):
         if is_chief(self.distribute_strategy):
             with atomic_path(filepath) as partial:
                 super().save(partial, **kwargs)
+        self.file_name = Path(filepath).name
 
     def export(
         self,

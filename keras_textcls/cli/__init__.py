@@ -9,7 +9,15 @@ from typing import Annotated, Any
 import typer
 
 from keras_textcls import __version__
-from keras_textcls.cli import deploying, inspecting, labelling, learning, predicting, using
+from keras_textcls.cli import (
+    deploying,
+    inspecting,
+    labelling,
+    learning,
+    maintaining,
+    predicting,
+    using,
+)
 from keras_textcls.cli.flags import with_flag_groups
 from keras_textcls.cli.terminal import DEBUG_VARIABLE, say
 
@@ -28,6 +36,9 @@ for _command in (
     labelling.review,
     labelling.suggest,
     using.compare,
+    maintaining.calibrate,
+    maintaining.monitor,
+    maintaining.relabel,
     deploying.export,
 ):
     app.command()(with_flag_groups(_command))

@@ -18,19 +18,26 @@ from keras_textcls.cli.flags import (
 )
 from keras_textcls.cli.terminal import check_results, open_model, open_model_texts, say, show
 
+OffTopic = Annotated[
+    list[str] | None, Option(help='A label that means "none of these". Repeat it for several.')
+]
+Report = Annotated[Path | None, Option(help="Also write an HTML page here.")]
+
 
 def evaluate(
     model: ModelFile,
     data: Data,
     *,
-    report: Annotated[Path | None, Option(help="Also write an HTML page here.")] = None,
+    report: Report = None,
     threshold: Threshold = None,
+    off_topic: OffTopic = None,
     as_json: AsJson = False,
     reading: LabelledFlags,
 ) -> None:
     """Score a model on labelled texts: in all, by class, and its confusions."""
     classifier = open_model(model, threshold)
-    show(ktc.evaluate(classifier, source(data), report=report, **reading.given()), as_json)
+    options = reading.given() | {"report": report, "off_topic": off_topic or None}
+    show(ktc.evaluate(classifier, source(data), **options), as_json)
     if report:
         say(f"Wrote {report}.")
 
@@ -40,14 +47,19 @@ def compare(
     new: Annotated[Path, Argument(help="The .keras file of the model that would replace it.")],
     data: Data,
     *,
+    relabel: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="A class that was renamed or merged. Repeat it."),
+    ] = None,
+    off_topic: OffTopic = None,
     output: Results = None,
     as_json: AsJson = False,
     reading: LabelledFlags,
 ) -> None:
     """Test whether a new model beats an old one. --output writes the texts that changed."""
     check_results(output)
-    models = open_model(old), open_model(new)
-    comparison = ktc.compare(*models, source(data), **reading.given())
+    options = reading.given() | {"relabel": mapping_of(relabel), "off_topic": off_topic or None}
+    comparison = ktc.compare(open_model(old), open_model(new), source(data), **options)
     show(comparison, as_json)
     if output:
         comparison.save(output)
@@ -58,10 +70,13 @@ def explain(
     model: ModelFile,
     text: Annotated[str, Argument(help="The text to explain.")],
     label: Annotated[str | None, Option(help="A class other than the likeliest.")] = None,
+    attention: Annotated[
+        bool, Option("--attention", help="Also show the dense network's attention.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show how much each word counted, and the dense network's attention."""
-    show(open_model(model).explain(text, label), as_json)
+    """Show which words decided, and how much each counted."""
+    show(open_model(model).explain(text, label, attention=attention), as_json)
 
 
 def phrases(
@@ -75,3 +90,15 @@ def phrases(
     """Rank each class's telling phrases in some texts, at each scale of the dense network."""
     rows = open_model_texts(source(data), model, reading.given())
     show(open_model(model).phrases((row.text for row in rows), top), as_json)
+
+
+def mapping_of(changes: list[str] | None) -> dict[str, str]:
+    """From arguments such as `refunds=billing`. The last `=` divides one, as in `<=5=cheap`."""
+    mapping: dict[str, str] = {}
+    for change in changes or ():
+        old, _, new = change.rpartition("=")
+        if not (old and new):
+            raise ValueError(f"A change of class is OLD=NEW, such as tech=technical, not {change}.")
+        if mapping.setdefault(old, new) != new:
+            raise ValueError(f"{old} is given two new names, {mapping[old]} and {new}; keep one.")
+    return mapping

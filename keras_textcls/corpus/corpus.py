@@ -19,9 +19,14 @@ from keras_textcls.data import (
     check_classes,
     check_known_labels,
 )
+from keras_textcls.data.messages import quoted
 
 CHUNK_ROWS = 1024
+NO_CLASS = -1
+"""The target of an off-topic row, where a row has one label."""
 ClassWeight = Mapping[Any, float] | Sequence[float] | np.ndarray | str | None
+Labels = str | int | float | Iterable[Any]
+"""One label, or several."""
 
 
 class Corpus:
@@ -32,6 +37,7 @@ class Corpus:
     Attributes:
         source: The files or the table that the rows were read from, if any.
         declared: The classes that the user named, if any. Some may have no rows.
+        off_topic: The labels that mean "none of these", and so are no classes.
     """
 
     def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
@@ -39,6 +45,7 @@ class Corpus:
         self.columns = KnownColumns()
         self.source: ExampleFiles | None = None
         self.declared: list[Any] | None = None
+        self.off_topic: tuple[Any, ...] = ()
         self.texts = RaggedFile(np.uint8)
         distinct: dict[Any, int] = {}
         label_ids, weights, groups = array("i"), array("f"), bytearray()
@@ -86,7 +93,26 @@ class Corpus:
 
     def classes_in(self, label: Any) -> tuple[Any, ...]:
         """The classes that one of `labels` names."""
-        return label if self.multi_label else (label,)
+        named = label if self.multi_label else (label,)
+        return tuple(each for each in named if not is_among(each, self.off_topic))
+
+    def with_off_topic(self, labels: Labels | None) -> Self:
+        """The same rows, in which these labels, and no others, mean "none of these"."""
+        if (given := as_labels(labels)) == self.off_topic:
+            return self
+        marked = copy.copy(self)
+        marked.off_topic = given
+        marked._content = self._content + ascii(given).encode()
+        return marked
+
+    def is_off_topic(self) -> np.ndarray:
+        """For each row, whether it has an off-topic label and no class."""
+        off = [label != () and not self.classes_in(label) for label in self.labels]
+        return np.array(off, bool)[self.label_ids[self.rows]]
+
+    def in_scope(self) -> Self:
+        """The rows that are not off-topic."""
+        return self.take(self.rows[~self.is_off_topic()]) if self.off_topic else self
 
     def row_numbers(self) -> np.ndarray:
         """From 1, each row's number in its source, where the rows that were skipped count too."""
@@ -122,6 +148,8 @@ class Corpus:
     def target_table(self, class_names: Sequence[Any]) -> np.ndarray:
         """For each of `labels`, its class's index; multi-label: a row of 0s and 1s.
 
+        An off-topic label gets `NO_CLASS`; multi-label: it marks no class.
+
         Labels match by value or else by spelling, since files hold `3` and `True` as text. A
         name that a file gives to a class number also matches a model that learned the numbers.
         """
@@ -134,9 +162,15 @@ class Corpus:
             return index.get(label, index.get(spelled, index.get(number)))
 
         if unknown := [label for label in self.class_counts() if find(label) is None]:
-            check_known_labels(unknown, class_names)
+            _refuse_unknown(unknown, class_names)
+        if both := [name for name in class_names if is_among(name, self.off_topic)]:
+            raise ValueError(
+                f"{quoted(both[0])} is one of the model's classes, so it cannot be off-topic too. "
+                "To make the model abstain on such texts, train it with off_topic (--off-topic)."
+            )
         if not self.multi_label:
-            return np.array([find(label) or 0 for label in self.labels], np.int32)
+            places = [find(x) or 0 if self.classes_in(x) else NO_CLASS for x in self.labels]
+            return np.array(places, np.int32)
         table = np.zeros((len(self.labels), len(class_names)), np.uint8)
         for row, labels in zip(table, self.labels, strict=True):
             row[[place for place in map(find, labels) if place is not None]] = 1
@@ -146,13 +180,19 @@ class Corpus:
         return self.target_table(class_names)[self.label_ids[self.rows]]
 
     def target_rows(self, class_names: Sequence[Any]) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from some rows to the probabilities that a network learns for them."""
+        """A function from some rows to the probabilities that a network learns for them.
+
+        Those of an off-topic row are even, so the network learns to be unsure of such texts.
+        """
         table = self.target_table(class_names)
 
         def look_up(rows: np.ndarray) -> np.ndarray:
             hard = table[self.label_ids[rows]]
-            dense = hard if hard.ndim == 2 else hard[:, None] == np.arange(len(class_names))
-            return dense.astype(np.float32)
+            if hard.ndim == 2:
+                return hard.astype(np.float32)
+            dense = (hard[:, None] == np.arange(len(class_names))).astype(np.float32)
+            dense[hard == NO_CLASS] = 1 / len(class_names)
+            return dense
 
         return look_up
 
@@ -162,7 +202,7 @@ class Corpus:
         table = self.target_table(class_names)
         if self.multi_label:
             return np.bincount(used, minlength=len(table)) @ table
-        return np.bincount(table[used], minlength=len(class_names))
+        return np.bincount(table[used][table[used] != NO_CLASS], minlength=len(class_names))
 
     def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> Self:
         """The same rows, each weighted also by its class; with several labels, by their mean."""
@@ -203,6 +243,29 @@ class Corpus:
         ):
             raise ValueError(f"class_weight is {weights}; weights are finite and >= 0.")
         return weights
+
+
+def as_labels(given: Labels | None) -> tuple[Any, ...]:
+    """One label, several or none, as plain values that JSON can hold."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    values: Any = given if several else [] if given is None else [given]
+    labels = tuple(x.item() if isinstance(x, np.generic) else x for x in values)
+    if not all(isinstance(label, str | int | float) for label in labels):
+        raise ValueError(f'off_topic is {given!r:.60}; give a label such as "other", or a list.')
+    return tuple(dict.fromkeys(labels))
+
+
+def is_among(label: Any, labels: Iterable[Any]) -> bool:
+    """By value or else by spelling, since files and commands hold `3` as text."""
+    return any(label == each or str(label) == str(each) for each in labels)
+
+
+def _refuse_unknown(labels: list[Any], class_names: Sequence[Any]) -> None:
+    try:
+        check_known_labels(labels, class_names)
+    except ValueError as error:
+        hint = 'If it means "none of these", name it with off_topic (--off-topic).'
+        raise ValueError(f"{error} {hint}") from None
 
 
 def group_of(text: str) -> bytes:

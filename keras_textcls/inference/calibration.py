@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from keras_textcls.inference.thresholds import class_thresholds, threshold_for
+from keras_textcls.corpus.corpus import NO_CLASS
+from keras_textcls.inference.thresholds import class_thresholds, most_right_threshold, threshold_for
 from keras_textcls.models.decision import Decision, leads
 
 PRIOR_STRENGTH = 1.0
@@ -44,6 +45,8 @@ class Calibration:
         precision: The share of right answers among those given. Multi-label: among the labels.
         coverage: The share of texts that get an answer.
         exit_share: The share of texts that the linear branch answers alone.
+        off_topic_share: The share of off-topic rows. The precision holds for traffic with no more.
+        in_scope_coverage: The share of the other rows that get an answer.
     """
 
     temperature: float
@@ -52,6 +55,20 @@ class Calibration:
     precision: float
     coverage: float
     exit_share: float = 0.0
+    off_topic_share: float = 0.0
+    in_scope_coverage: float = 1.0
+
+    def headline(self) -> str:
+        line = (
+            f"On these rows the model answers {self.coverage:.1%} of the texts, with a precision "
+            f"of {self.precision:.1%}."
+        )
+        if self.off_topic_share:
+            line += (
+                f" {self.off_topic_share:.1%} of them are off-topic, and it answers "
+                f"{self.in_scope_coverage:.1%} of the others."
+            )
+        return line
 
 
 def calibrate(
@@ -66,6 +83,8 @@ def calibrate(
     """Set the decision's weights from held-out rows.
 
     Args:
+        targets: An answer to a row of `NO_CLASS` is wrong. With such rows and no `precision`, the
+            threshold is the one that gets most rows right, abstentions included.
         spare: More held-out texts for the early exit, which needs no labels.
         groups: The rows' `copy_groups`. Copies add little to the evidence for a promise.
     """
@@ -82,6 +101,7 @@ def calibrate(
     decision.threshold.assign(found.threshold)
     decision.class_thresholds.assign(found.class_thresholds)
     answers = decision.answers(probabilities)
+    in_scope = (targets != NO_CLASS) if targets.ndim == 1 else np.ones(len(targets), bool)
     if decision.multi_label:
         right = targets[answers["selected"].numpy()]
     else:
@@ -93,6 +113,8 @@ def calibrate(
         precision=float(right.mean()) if len(right) else 0.0,
         coverage=float(np.mean(answers["accepted"])),
         exit_share=exit_share,
+        off_topic_share=float(np.mean(~in_scope)),
+        in_scope_coverage=float(answers["accepted"].numpy()[in_scope].sum() / in_scope.sum()),
     )
 
 
@@ -128,8 +150,11 @@ def _thresholds(
     if targets.ndim == 2:
         found = class_thresholds(probabilities, targets, precision, groups)
         return Thresholds(0.0, found.astype(np.float32))
-    claims = probabilities.max(1), probabilities.argmax(1) == targets, groups
-    threshold = 0.0 if precision is None else threshold_for(precision, *claims)
+    claims = probabilities.max(1), probabilities.argmax(1) == targets
+    if precision is None:  # With no off-topic rows, abstaining gains nothing, and this is 0.
+        threshold = most_right_threshold(*claims, targets == NO_CLASS)
+    else:
+        threshold = threshold_for(precision, *claims, groups)
     return Thresholds(threshold, np.full(probabilities.shape[1], 0.5))
 
 

@@ -93,6 +93,13 @@ def threshold_for(
     return 0.0 if place == len(bounds) - 1 else float(cuts.thresholds[place])
 
 
+def most_right_threshold(confidence: np.ndarray, right: np.ndarray, off_topic: np.ndarray) -> float:
+    """The threshold that gets most rows right, where abstaining is right for the off-topic ones."""
+    cuts = _Cuts.of(confidence, right.astype(int) - off_topic, np.arange(len(right)))
+    place = np.flatnonzero(cuts.right == cuts.right.max())[-1]
+    return 0.0 if place == len(cuts.right) - 1 else float(cuts.thresholds[place])
+
+
 def class_thresholds(
     probabilities: np.ndarray,
     targets: np.ndarray,

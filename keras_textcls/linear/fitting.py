@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.corpus import NO_CLASS, Corpus
 from keras_textcls.linear.branch import NO_KEY, UNKNOWN_STRENGTH, LinearBranch
 from keras_textcls.linear.counts import Counts, count_ngrams, counts_of
 from keras_textcls.linear.svm import solve_svms
@@ -90,10 +90,14 @@ def solve(counts: Counts, corpus: Corpus, class_names: Sequence[Any], capacity: 
     """From the counts of the corpus's rows."""
     targets = corpus.targets(class_names)
     if corpus.multi_label:
-        members = scipy.sparse.csr_array(targets, dtype=np.float32)
+        members = kinds = scipy.sparse.csr_array(targets, dtype=np.float32)
     else:
-        members = scipy.sparse.eye_array(len(class_names), format="csr", dtype=np.float32)[targets]
-    keys, strengths = _select(counts, members, capacity)
+        # Off-topic rows take a last column, so the n-grams that mark them are kept. They are in no
+        # class, so every class learns them as negatives.
+        width = len(class_names) + bool((targets == NO_CLASS).any())
+        kinds = scipy.sparse.eye_array(width, format="csr", dtype=np.float32)[targets]
+        members = kinds[:, : len(class_names)]
+    keys, strengths = _select(counts, kinds, capacity)
     weights = corpus.weights[corpus.rows]
     return Solution(
         keys, strengths, *solve_svms(*_features(counts, keys, strengths), members, weights)

@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 from keras import ops
 
+from keras_textcls.corpus.corpus import NO_CLASS
 from keras_textcls.layers.masking import Tensor
 
 
@@ -46,6 +47,10 @@ class Targets(ABC):
     @abstractmethod
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         """The answers in the form of a corpus's targets, whether or not they were accepted."""
+
+    @abstractmethod
+    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
+        """The same as `predictions`, as a truth value for each text and class."""
 
     @abstractmethod
     def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
@@ -85,12 +90,20 @@ class OneLabel(Targets):
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["index"], np.int32)
 
+    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
+        return np.asarray(self.predictions(answers)[:, None] == np.arange(num_classes))
+
     def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
         pairs = zip(self.predictions(answers), np.asarray(answers["accepted"]), strict=True)
         return [names[index] if accepted else None for index, accepted in pairs]
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> float:
-        return float(scipy.special.log_softmax(logits, 1)[np.arange(len(targets)), targets].sum())
+        """An off-topic row counts by the probability that the likeliest class is wrong."""
+        logs, off_topic = scipy.special.log_softmax(logits, 1), targets == NO_CLASS
+        total = logs[np.flatnonzero(~off_topic), targets[~off_topic]].sum()
+        if off_topic.any():
+            total += scipy.special.logsumexp(np.sort(logs[off_topic], 1)[:, :-1], 1).sum()
+        return float(total)
 
     def log_odds(self, logits: np.ndarray, index: int) -> np.ndarray:
         return logits[:, index] - scipy.special.logsumexp(np.delete(logits, index, 1), 1)
@@ -120,6 +133,9 @@ class ManyLabels(Targets):
 
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["selected"]).astype(np.uint8)
+
+    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
+        return np.asarray(answers["selected"])
 
     def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
         return [list(itertools.compress(names, row)) for row in self.predictions(answers)]

@@ -6,6 +6,7 @@ import scipy
 from keras_textcls.corpus import sketches
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data.messages import listed
+from keras_textcls.inference.promise import PROMISE, promised_share
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
 
@@ -29,12 +30,27 @@ def trained_on(model: TextModel, corpus: Corpus) -> list[str]:
     ]
 
 
+def more_off_topic(model: TextModel, scores: Scores) -> list[str]:
+    """A warning if the rows hold clearly more off-topic texts than the threshold allows for."""
+    share, allowed = scores.off_topic_share, promised_share(model)
+    if share <= 1.5 * allowed or scores.off_topic_abstained == 1:
+        return []
+    asked = model.metadata.get(PROMISE, {}).get("precision")
+    if asked is not None and (scores.precision or 1) >= asked:
+        return []
+    return [
+        f"{share:.1%} of these rows are off-topic, and the model's threshold allows for "
+        f"{f'{allowed:.1%}' if allowed else 'none'}. Calibrate it on rows with their real share "
+        "of off-topic texts."
+    ]
+
+
 def _never_predicted(scores: Scores) -> str | None:
     """One or two rows of a class can all be missed by chance, unless the class is a rare one."""
     every = np.arange(len(scores.class_names))
     support, predicted = (
         x.sum(0) if scores.multi_label else np.bincount(x, minlength=len(every))
-        for x in (scores.targets, scores.predictions)
+        for x in (scores.targets[scores.in_scope], scores.predictions)
     )
     enough = support >= (1 if scores.rows >= 20 * len(every) else 3)
     if not (names := [scores.class_names[index] for index in every[enough & (predicted == 0)]]):
@@ -50,9 +66,8 @@ def _no_better_than_guessing(scores: Scores) -> str | None:
     """A model that finds the rare classes is of use even at a lower accuracy."""
     if scores.multi_label or scores.accuracy == 1:
         return None
-    counts = np.bincount(scores.targets)
-    rows = scores.rows - scores.copies
-    share, present = counts.max() / scores.rows, np.flatnonzero(counts)
+    counts, rows = np.bincount(scores.targets[scores.in_scope]), round(scores.distinct_rows)
+    share, present = counts.max() / counts.sum(), np.flatnonzero(counts)
     by_chance = scipy.special.bdtrc(round(scores.accuracy * rows) - 1, rows, share)
     recall = np.mean([scores.right[scores.targets == index].mean() for index in present])
     if len(present) < 2 or by_chance < 0.025 or recall > 1 / len(present) + 0.2:

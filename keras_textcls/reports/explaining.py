@@ -18,7 +18,7 @@ from keras_textcls.reports.scales import find_scales
 MAX_WORDS = 1000
 
 
-def explain(model: Any, text: str, label: Any = None) -> Explanation:
+def explain(model: Any, text: str, label: Any = None, shows_attention: bool = False) -> Explanation:
     """Explain a `TextClassifier`'s answer."""
     if not isinstance(text, str | bytes):
         raise ValueError(f"explain takes one text, not a {type(text).__name__}.")
@@ -40,7 +40,9 @@ def explain(model: Any, text: str, label: Any = None) -> Explanation:
     scales, attention = _attention(model, read, origins[: model.encoder.max_words])
     margins = model.parts([read], True).margins
     exited = margins is not None and bool(model.decision.exits(margins)[0])
-    return Explanation(text, model.class_names[index], confidence, words, scales, attention, exited)
+    abstains = not model.decision.answers(model.decision.probabilities(logits[:1]))["accepted"][0]
+    found = text, model.class_names[index], confidence, words, scales, attention
+    return Explanation(*found, exited, abstains, shows_attention)
 
 
 def _merged(origins: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from keras_textcls.data.messages import quoted
 from keras_textcls.reports.display import as_string, plain, render
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ ATTENTION_NOTE = (
     "Attention is how the network mixes phrase lengths at each word. It varies little, and does "
     "not show which words decided."
 )
+WORTH_NAMING = 0.25
+"""Of the largest contribution. A word with less is not named as a reason."""
 
 
 class Word(NamedTuple):
@@ -50,6 +53,8 @@ class Explanation:
         scales: The words that each scale of a dense network reads; otherwise empty.
         attention: Each position's weights over those scales.
         exited: Whether the linear branch was sure, and answered without the network.
+        abstains: Whether the model gives this text no answer.
+        shows_attention: Whether the attention is drawn too.
     """
 
     text: str
@@ -59,6 +64,8 @@ class Explanation:
     scales: list[int]
     attention: list[Position]
     exited: bool = False
+    abstains: bool = False
+    shows_attention: bool = False
 
     @property
     def attention_note(self) -> str:
@@ -71,6 +78,19 @@ class Explanation:
         """The words that speak most for the label."""
         return sorted(self.words, key=lambda word: -word.contribution)[:count]
 
+    def reasons(self) -> str:
+        """The words that decided, in a sentence or two."""
+        least = WORTH_NAMING * self._full_scale()
+        reasons = [quoted(word.text) for word in self.top_words(3) if word.contribution >= least]
+        line = "No single word decided."
+        if reasons:
+            named = " and ".join(filter(None, [", ".join(reasons[:-1]), reasons[-1]]))
+            line = f"{named} speak{'s' * (len(reasons) == 1)} most for it."
+        worst = min(self.words, key=lambda word: word.contribution, default=None)
+        if worst and worst.contribution <= -least:
+            line += f" {quoted(worst.text)} speaks against it."
+        return line + " The model is too unsure to answer." * self.abstains
+
     def to_dict(self) -> dict[str, Any]:
         lists = {
             name: [x._asdict() for x in getattr(self, name)] for name in ("words", "attention")
@@ -78,17 +98,16 @@ class Explanation:
         return dataclasses.asdict(self) | lists
 
     def plot(self) -> "Figure":
-        """The contributions, above the attention drawn as in the paper's Figure 4."""
+        """The contributions, and if it was asked for, the attention as in the paper's Figure 4."""
         from keras_textcls.reports import plots
 
         title = f"{self.label} ({self.confidence:.1%})"
-        return plots.explanation(
-            title, self.words, self.attention, self.scales, self.attention_note
-        )
+        attention = self.attention if self.shows_attention else []
+        return plots.explanation(title, self.words, attention, self.scales, self.attention_note)
 
     def pieces(self) -> list[tuple[str, float]]:
         """The text in pieces, each with its contribution on a scale from -1 to 1."""
-        largest = max([0.5, *(abs(word.contribution) for word in self.words)])
+        largest = self._full_scale()
         pieces, done = [], 0
         for word in self.words:
             pieces += [
@@ -99,14 +118,18 @@ class Explanation:
         rest = self.text[done:]
         return [*pieces, (rest if len(rest) <= 200 else rest[:200] + "…", 0.0)]
 
+    def _full_scale(self) -> float:
+        """The largest contribution, with a floor, so that slight ones do not look decisive."""
+        return max([0.5, *(abs(word.contribution) for word in self.words)])
+
     def __rich__(self) -> Group:
         marked = Text.assemble(*(plain(text, _style(share)) for text, share in self.pieces()))
         ranked = Table("word", "contribution", box=None, pad_edge=False)
         for word in sorted(self.words, key=lambda word: -abs(word.contribution))[:5]:
             ranked.add_row(plain(word.text), f"{word.contribution:+.2f}")
-        title = Text.assemble(plain(self.label, "bold"), f" ({self.confidence:.1%})")
-        parts: list[Any] = [title, marked, "", ranked]
-        if self.attention:
+        title = Text.assemble(plain(self.label, "bold"), f" ({self.confidence:.1%}). ")
+        parts: list[Any] = [title + plain(self.reasons()), marked, "", ranked]
+        if self.attention and self.shows_attention:
             grid = Table("attention", *(f"{n}-gram" for n in self.scales), box=None, pad_edge=False)
             for position in self.attention[:40]:
                 cells = (Text(f"{weight:.2f}", _style(weight)) for weight in position.weights)

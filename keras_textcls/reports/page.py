@@ -1,45 +1,111 @@
-"""The report: one HTML page that needs no network and runs no script."""
+"""The reports: HTML pages that need no network and run no script."""
 
+import dataclasses
+import datetime
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from keras_textcls import __version__
 from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.data import atomic_path
+from keras_textcls.data import atomic_path, is_frame, is_source
+from keras_textcls.data.messages import counted, listed
 from keras_textcls.reports.display import render
+from keras_textcls.reports.drift import Drift, in_percent
+from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.scores import Scores
+from keras_textcls.reports.sentences import about_model, about_scores, about_threshold
 
 MISTAKES = 20
+LONGEST_TABLE = 30
+"""A table with more rows is set in two halves, side by side."""
 
 
-def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores) -> None:
-    """Write a `TextClassifier`'s scores on the corpus, and its most confident mistakes."""
+def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores, data: str) -> None:
+    """Write a `TextClassifier`'s scores on the corpus, and its most confident mistakes.
+
+    Args:
+        data: The name of the corpus's file, if it has one.
+    """
     from keras_textcls.reports import plots  # Matplotlib is slow to import
 
-    # The probability of what is not so; multi-label: also the doubt about what is.
-    if scores.multi_label:
-        errors = np.abs(scores.probabilities - scores.targets) * (
-            scores.predictions != scores.targets
-        )
-    else:
-        errors = scores.probabilities * ~scores.right[:, None]
-    mistakes = []
-    for row in np.argsort(-errors.max(1), kind="stable")[: min(MISTAKES, (~scores.right).sum())]:
-        (text,) = corpus.texts.read(corpus.rows[[row]])
-        label = corpus.labels[corpus.label_ids[corpus.rows[row]]]
-        explanation = model.explain(text, model.class_names[errors[row].argmax()])
-        given = ", ".join(map(str, label)) or "nothing" if scores.multi_label else label
-        mistakes.append({"number": row + 1, "given": given, "explanation": explanation})
-    history = model.metadata.get("history")
-    page = render(
+    history, rows = model.metadata.get("history"), counted(scores.rows, "labelled text")
+    _write(
+        path,
         "report.html",
+        model,
+        {"Data": f"{data}, with {rows}." if data else f"{rows}."},
         scores=scores,
-        mistakes=mistakes,
+        sentences=about_scores(scores),
+        classes=_halves(scores.per_class.sort_values("f1", kind="stable")),
+        untested=[name for name in model.class_names if name not in scores.per_class.index],
+        mistakes=_mistakes(model, corpus, scores),
         training_warnings=model.metadata.get("warnings", []),
         curves=history and plots.training_curves(history).data_url(),
         reliability=plots.reliability(scores).data_url(),
         coverage=plots.precision_against_coverage(scores).data_url(),
     )
+
+
+def write_drift_report(path: Path, model: Any, drift: Drift) -> None:
+    """Write what `monitor` found for a `TextClassifier`."""
+    from keras_textcls.reports import plots
+
+    threshold = 0.0 if model.multi_label else model.threshold
+    _write(
+        path,
+        "drift.html",
+        model,
+        {},
+        drift=drift,
+        classes=[Listing("", half) for half in _halves(in_percent(drift.classes).table)],
+        phrases=in_percent(drift.phrases),
+        texts=dataclasses.replace(drift.texts, shown=None),
+        shares=plots.class_shares(drift.classes.table).data_url(),
+        confidence=plots.confidences(drift, threshold).data_url(),
+    )
+
+
+def files_in(source: Any) -> list[Any]:
+    """The paths or names that some texts were given by. Texts that are in memory have none."""
+    if is_frame(source) or not is_source(source):
+        return []
+    return [source] if isinstance(source, str | os.PathLike) else list(source)
+
+
+def name_of(files: list[Any]) -> str:
+    """Without their folders, which mean nothing to a report's reader."""
+    return listed((Path(x).name if x != "-" else "standard input" for x in files), 5)
+
+
+def _write(path: Path, template: str, model: Any, facts: dict[str, str], **values: Any) -> None:
+    facts = {"Model": about_model(model), **facts, "Threshold": about_threshold(model)}
+    facts["Written"] = f"On {datetime.date.today()}, by keras-textcls {__version__}."
+    page = render(template, facts=facts, **values)
     with atomic_path(path) as partial:
         partial.write_text(page, encoding="utf-8")
+
+
+def _halves(table: pd.DataFrame) -> list[pd.DataFrame]:
+    middle = (len(table) + 1) // 2
+    return [table] if len(table) <= LONGEST_TABLE else [table.iloc[:middle], table.iloc[middle:]]
+
+
+def _mistakes(model: Any, corpus: Corpus, scores: Scores) -> list[dict[str, Any]]:
+    """Ranked by the probability of a wrong class; multi-label: also by the doubt of a right one."""
+    wrong = ~scores.right & (scores.in_scope | scores.accepted)
+    if scores.multi_label:
+        errors = abs(scores.probabilities - scores.targets) * (scores.predictions != scores.targets)
+    else:
+        errors = scores.probabilities * wrong[:, None]
+    mistakes = []
+    for row in np.argsort(-errors.max(1), kind="stable")[: min(MISTAKES, wrong.sum())]:
+        (text,) = corpus.texts.read(corpus.rows[[row]])
+        label = corpus.labels[corpus.label_ids[corpus.rows[row]]]
+        explanation = model.explain(text, model.class_names[errors[row].argmax()])
+        given = ", ".join(map(str, label)) or "nothing" if scores.multi_label else label
+        mistakes.append({"number": row + 1, "given": given, "explanation": explanation})
+    return mistakes

@@ -16,10 +16,12 @@ from keras_textcls.reports.display import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from keras_textcls.reports.drift import Drift
     from keras_textcls.reports.scores import Scores
 
 FOR, AGAINST, GUIDE = "#2f6fdf", "#e8811a", "#999999"
 MAX_COLUMNS = 40
+MAX_BARS = 12
 
 
 class Picture(Figure):
@@ -56,6 +58,44 @@ def precision_against_coverage(scores: "Scores") -> Picture:
     shown = coverage >= 0.02  # the first few answers are noise
     axes.plot(coverage[shown], (hits / answers)[shown], color=FOR)
     axes.set(xlim=(0, 1))
+    if scores.precision is not None:
+        reached = scores.coverage
+        if scores.multi_label:
+            reached = (scores.targets & scores.predictions).sum() / max(hits[-1], 1)
+        title = f"This model: {scores.precision:.1%} right, at {reached:.1%}"
+        axes.plot(reached, scores.precision, "o", color=AGAINST, clip_on=False, label=title)
+        axes.legend(loc="lower left", frameon=False)
+    axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.003)
+    return figure
+
+
+def class_shares(table: "pd.DataFrame") -> Picture:
+    """The first classes of `Drift.classes`, before and now."""
+    shown = table.head(MAX_BARS)
+    figure = Picture((4.4, 3.6), layout="constrained")
+    axes, places = figure.subplots(), np.arange(len(shown))
+    axes.barh(places - 0.2, shown["reference"], 0.4, color=GUIDE, label="Reference")
+    axes.barh(places + 0.2, shown["new"], 0.4, color=FOR, label="New texts")
+    names = [_shortened(name) for name in shown["class"]]
+    axes.set_yticks(places, names, parse_math=False, size=8)
+    axes.set(xlabel="Share of the texts", ylim=(len(shown) - 0.4, -0.6))
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle("The classes that moved most" if len(table) > len(shown) else "The classes")
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def confidences(drift: "Drift", threshold: float) -> Picture:
+    """For each confidence, the share of the texts below it, before and now."""
+    figure, axes = _shares("Confidence", "Confidence", "Share of the texts below it")
+    axes.ecdf(drift.reference.confidence, color=GUIDE, label="Reference")
+    axes.ecdf(drift.new.confidence, color=FOR, label="New texts")
+    if 0 < threshold <= 1:
+        axes.axvline(threshold, color=AGAINST, linestyle="--", linewidth=1, label="Threshold")
+    axes.set(xlim=(0, 1))
+    axes.legend(loc="upper left", frameon=False)
     return figure
 
 
@@ -133,5 +173,10 @@ def _shares(title: str, across: str, up: str) -> tuple[Picture, Axes]:
 
 
 def _label_columns(axes: Axes, pieces: list[Any]) -> None:
-    texts = [" ".join(printable(piece.text).split())[:24] for piece in pieces]
+    texts = [_shortened(piece.text) for piece in pieces]
     axes.set_xticks(range(len(texts)), texts, rotation=40, ha="right", parse_math=False)
+
+
+def _shortened(value: Any) -> str:
+    text = " ".join(printable(value).split())
+    return text if len(text) <= 24 else text[:23] + "…"

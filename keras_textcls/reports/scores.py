@@ -11,7 +11,7 @@ from rich.console import Group
 from rich.table import Table
 from sklearn import metrics
 
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.corpus import NO_CLASS, Corpus
 from keras_textcls.corpus.near_copies import count_copies
 from keras_textcls.inference.intervals import wilson
 from keras_textcls.reports.display import as_string, plain, render
@@ -28,12 +28,16 @@ class Scores:
     """Scores in all and by class. Draws itself in a notebook, and prints as tables.
 
     The scores judge the likeliest class of every row, whether or not the model abstains;
-    `coverage` and `answered_accuracy` say what abstaining does. A multi-label row is right when
-    exactly its labels are selected.
+    `coverage` and `precision` say what abstaining does. A multi-label row is right when exactly
+    its labels are selected.
+
+    Off-topic rows have no right class, so the accuracy and the scores by class leave them out.
+    They count in `coverage` and `precision`, where an answer to one is wrong. In multi-label data
+    they are simply rows with no labels.
 
     Attributes:
         class_names: The model's classes.
-        targets: Each row's class index; multi-label: a row of 0s and 1s.
+        targets: Each row's class index, or -1 if it is off-topic; multi-label: 0s and 1s.
         predictions: The model's, in the same form.
         probabilities: `(rows, classes)`.
         accepted: Whether the model answered each row.
@@ -60,17 +64,33 @@ class Scores:
         return self.targets.ndim == 2
 
     @cached_property
+    def in_scope(self) -> np.ndarray:
+        """Whether each row is not off-topic."""
+        return np.ones(self.rows, bool) if self.multi_label else self.targets != NO_CLASS
+
+    @property
+    def _judged(self) -> tuple[np.ndarray, np.ndarray]:
+        """The targets and the predictions of the rows that are in scope."""
+        return self.targets[self.in_scope], self.predictions[self.in_scope]
+
+    @cached_property
     def right(self) -> np.ndarray:
+        """Whether each row's prediction is right. An off-topic row's never is."""
         return (self.targets == self.predictions).reshape(self.rows, -1).all(1)
 
     @property
     def accuracy(self) -> float:
-        return float(self.right.mean())
+        return float(self.right[self.in_scope].mean())
+
+    @property
+    def distinct_rows(self) -> float:
+        """About how many of the rows that are in scope are no copies of others."""
+        return (self.rows - self.copies) * float(self.in_scope.mean())
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, for as many independent rows as these are worth."""
-        rows = (self.rows - self.copies) / (FOLD_VARIANCE if self.folds > 1 else 1)
+        rows = self.distinct_rows / (FOLD_VARIANCE if self.folds > 1 else 1)
         low, high = np.clip(wilson(self.accuracy, rows, 0.975), 0, 1)
         return min(float(low), self.accuracy), max(float(high), self.accuracy)
 
@@ -81,8 +101,7 @@ class Scores:
 
     @property
     def micro_f1(self) -> float:
-        score = metrics.f1_score(self.targets, self.predictions, average="micro", zero_division=0)
-        return float(score)
+        return float(metrics.f1_score(*self._judged, average="micro", zero_division=0))
 
     @property
     def coverage(self) -> float:
@@ -92,20 +111,39 @@ class Scores:
     def answered_accuracy(self) -> float | None:
         return float(self.right[self.accepted].mean()) if self.accepted.any() else None
 
+    @property
+    def precision(self) -> float | None:
+        """The share of the answers that are right; multi-label: of the selected labels."""
+        if not self.multi_label:
+            return self.answered_accuracy
+        return float(self.targets[self.predictions > 0].mean()) if self.predictions.any() else None
+
+    @property
+    def off_topic_share(self) -> float:
+        return float(np.mean(~self.in_scope))
+
+    @property
+    def in_scope_coverage(self) -> float:
+        """The share of the texts that have a class and get an answer, of all that have a class."""
+        return float(self.accepted[self.in_scope].mean())
+
+    @property
+    def off_topic_abstained(self) -> float | None:
+        """The share of the off-topic texts that rightly get no answer, if there are any."""
+        return float(np.mean(~self.accepted[~self.in_scope])) if self.off_topic_share else None
+
     @cached_property
     def per_class(self) -> pd.DataFrame:
         """`precision`, `recall`, `f1` and `support` of each class that occurs."""
-        every = np.arange(len(self.class_names))
+        every, (targets, predictions) = np.arange(len(self.class_names)), self._judged
         columns = metrics.precision_recall_fscore_support(
-            self.targets, self.predictions, labels=every, zero_division=0
+            targets, predictions, labels=every, zero_division=0
         )
         table = pd.DataFrame(
             dict(zip(("precision", "recall", "f1", "support"), columns, strict=True)),
             pd.Index(self.class_names, dtype=object, name="class"),
         ).astype({"support": int})
-        predicted = (
-            self.predictions.any(0) if self.multi_label else np.isin(every, self.predictions)
-        )
+        predicted = predictions.any(0) if self.multi_label else np.isin(every, predictions)
         return table[predicted | (table["support"] > 0)]
 
     @cached_property
@@ -114,7 +152,7 @@ class Scores:
         every = np.arange(len(self.class_names))
         if self.multi_label:
             return None
-        return metrics.confusion_matrix(self.targets, self.predictions, labels=every)
+        return metrics.confusion_matrix(*self._judged, labels=every)
 
     @property
     def shows_matrix(self) -> bool:
@@ -124,8 +162,8 @@ class Scores:
         """The most frequent mistakes, as true class, predicted class and count."""
         if self.multi_label:
             return []
-        pairs = pd.DataFrame({"true": self.targets, "predicted": self.predictions})[~self.right]
-        counts = pairs.value_counts().head(top).items()
+        pairs = pd.DataFrame({"true": self.targets, "predicted": self.predictions})
+        counts = pairs[~self.right & self.in_scope].value_counts().head(top).items()
         return [(self.class_names[a], self.class_names[b], count) for (a, b), count in counts]
 
     def claims(self) -> tuple[np.ndarray, np.ndarray]:
@@ -149,7 +187,8 @@ class Scores:
 
     def summary(self) -> dict[str, Any]:
         names = ["rows", "accuracy", "accuracy_interval", "macro_f1", "micro_f1"]
-        names += ["calibration_error", "coverage", "answered_accuracy", "folds"]
+        names += ["calibration_error", "coverage", "answered_accuracy", "folds", "precision"]
+        names += ["off_topic_share", "in_scope_coverage", "off_topic_abstained"]
         figures = {name: getattr(self, name) for name in names}
         return figures | {"accuracy_interval": list(self.accuracy_interval)}  # as JSON keeps it
 
@@ -165,8 +204,17 @@ class Scores:
         low, high = self.accuracy_interval
         line = f"{'Exact match' if self.multi_label else 'Accuracy'} {self.accuracy:.1%} "
         line += f"(95% interval {low:.1%} to {high:.1%}), macro-F1 {self.macro_f1:.1%}, "
-        line += f"on {self.rows:,} rows" + (f" in {self.folds} folds." if self.folds > 1 else ".")
-        if self.coverage < 1 and self.answered_accuracy is not None and not self.multi_label:
+        line += f"on {self.in_scope.sum():,} {'in-scope rows' if self.off_topic_share else 'rows'}"
+        line += f" in {self.folds} folds." if self.folds > 1 else "."
+        if self.off_topic_share:
+            line += (
+                f" Answers {self.in_scope_coverage:.1%} of them, and abstains on "
+                f"{self.off_topic_abstained:.1%} of the {np.sum(~self.in_scope):,} off-topic ones "
+                f"({self.off_topic_share:.1%} of all)."
+            )
+            if self.precision is not None:
+                line += f" {self.precision:.1%} of all its answers are right."
+        elif self.coverage < 1 and self.answered_accuracy is not None and not self.multi_label:
             line += f" Answers {self.coverage:.1%} of them, {self.answered_accuracy:.1%} rightly."
         return line
 

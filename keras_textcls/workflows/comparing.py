@@ -1,61 +1,100 @@
 """Whether a new model is better than an old one, and where it is worse."""
 
-import os
 import warnings
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.corpus.corpus import Corpus, Labels, is_among
 from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import KnownColumns, is_source
-from keras_textcls.loading import load_model
-from keras_textcls.reports.comparison import Comparison
+from keras_textcls.data.messages import listed
+from keras_textcls.inference import promise
+from keras_textcls.inference.relabelling import Relabelling
+from keras_textcls.reports.comparison import Comparison, Side
 from keras_textcls.reports.diagnoses import trained_on
 from keras_textcls.reports.listing import Listing
+from keras_textcls.workflows.opening import Model, opened
 
-Model = TextClassifier | str | os.PathLike[str]
 SHOWN = 20
+NO_ANSWER = "(none)"
 
 
-def compare(old: Model, new: Model, texts: Any, labels: Any = None, **options: Any) -> Comparison:
+class _Answers(NamedTuple):
+    """A model's likeliest classes, and those that it gives: a truth value a row and class."""
+
+    likeliest: np.ndarray
+    given: np.ndarray
+
+    def side(self, targets: np.ndarray, in_scope: np.ndarray) -> Side:
+        return Side(
+            accuracy=float((self.likeliest == targets).all(1)[in_scope].mean()),
+            coverage=float(self.given.any(1).mean()),
+            precision=float(targets[self.given].mean()) if self.given.any() else None,
+        )
+
+
+def compare(
+    old: Model,
+    new: Model,
+    texts: Any,
+    labels: Any = None,
+    *,
+    relabel: Mapping[Any, Any] | None = None,
+    off_topic: Labels | None = None,
+    **options: Any,
+) -> Comparison:
     """Score two models on the same rows, with a paired test. Their classes may differ.
 
-    As in `evaluate`, each is judged by its likeliest class, whether or not it would abstain.
+    The test judges each model by its likeliest class, whether or not it would abstain, and each
+    one's coverage and precision are shown beside it. If some rows are off-topic, the test judges
+    what the models really do: it is right to abstain on those rows, and wrong on the others.
 
     Args:
         old: A classifier or its `.keras` file.
         new: Likewise.
         texts: As for `evaluate`. Each model reads the columns that it was trained on.
         labels: As for `evaluate`.
+        relabel: From the old model's classes to their new names, as for `relabel`. The rows may
+            have either.
+        off_topic: As for `evaluate`. By default, the labels that either model remembers. A model
+            that has such a label as a class abstains by giving it.
         **options: Those of `read_examples`.
 
     Example:
         >>> ktc.compare(model, model, ["Is my parcel lost?"], ["shipping"]).verdict
         'unclear'
     """
-    models = [x if isinstance(x, TextClassifier) else load_model(x) for x in (old, new)]
+    models = [opened(old), opened(new)]
     if models[0].multi_label != models[1].multi_label:
         raise ValueError("One model is multi-label and the other is not, so they do not compare.")
     options.pop("multi_label", None)  # the models know
+    mappings = {} if relabel is None else relabel, {}
+    changes = [Relabelling.of(x.class_names, y) for x, y in zip(models, mappings, strict=True)]
+    if off_topic is None:
+        off_topic = [label for model in models for label in promise.off_topic_labels(model)]
     corpora = _read(models, texts, labels, options)
-    classes = {str(name): name for model in models for name in model.class_names}
-    corpus, names = corpora[1], list(classes)
-    targets = _indicators(corpus.targets(list(classes.values())), len(names))
-    answers = []
+    corpus = promise.marked(models[1], corpora[1], off_topic)
+    own = [[str(x) for x in each.names if not is_among(x, corpus.off_topic)] for each in changes]
+    names = list(dict.fromkeys(own[0] + own[1]))
+    targets = _targets(corpus, models, changes[0], names)
+    notes = _different_classes(*own)
     for which, model, rows in zip(("old", "new"), models, corpora, strict=True):
-        for line in trained_on(model, rows):
-            warnings.warn(line.replace("The model", f"The {which} model"), stacklevel=2)
-        own = model.targets.predictions(model.decision.answers(model.predict(rows.each_text())))
-        answers.append(np.zeros_like(targets))
-        answers[-1][:, list(map(names.index, _spelled(model)))] = _indicators(
-            own, model.num_classes
-        )
-    old_right, new_right = [(each == targets).all(1) for each in answers]
-    worse, changed = _worse(names, targets, *answers), _changed(corpus, names, targets, *answers)
-    return Comparison(old_right, new_right, worse, changed)
+        notes += [x.replace("The model", f"The {which} model") for x in trained_on(model, rows)]
+    for line in notes:
+        warnings.warn(line, stacklevel=2)
+    answers = [_answers(*each, names) for each in zip(models, changes, corpora, strict=True)]
+    in_scope = ~corpus.is_off_topic()
+    judged = [each.likeliest if in_scope.all() else each.given for each in answers]
+    old_right, new_right = [(each == targets).all(1) for each in judged]
+    old_side, new_side = [each.side(targets, in_scope) for each in answers]
+    worse, changed = _worse(names, targets, *judged), _changed(corpus, names, targets, *judged)
+    return Comparison(
+        old_right, new_right, worse, changed, old_side, new_side, int((~in_scope).sum()), notes
+    )
 
 
 def _read(models: list[TextClassifier], texts: Any, labels: Any, options: Any) -> list[Corpus]:
@@ -74,12 +113,50 @@ def _read(models: list[TextClassifier], texts: Any, labels: Any, options: Any) -
     return corpora
 
 
-def _spelled(model: TextClassifier) -> list[str]:
-    return list(map(str, model.class_names))
+def _targets(
+    corpus: Corpus, models: list[TextClassifier], change: Relabelling, names: list[str]
+) -> np.ndarray:
+    """A truth value for each row and name. A label is an old name only if it is no new one."""
+    pairs = zip(models[0].class_names, (change.names[x] for x in change.places), strict=True)
+    meanings = {str(old): (old, str(new)) for old, new in pairs}
+    meanings |= {str(x): (x, str(x)) for x in (*change.names, *models[1].class_names)}
+    known = [each for each in meanings.values() if not is_among(each[0], corpus.off_topic)]
+    found = corpus.targets([label for label, _ in known])
+    found = found > 0 if corpus.multi_label else found[:, None] == np.arange(len(known))
+    return _as_columns(found, [meaning for _, meaning in known], names)
 
 
-def _indicators(targets: np.ndarray, width: int) -> np.ndarray:
-    return targets > 0 if targets.ndim == 2 else targets[:, None] == np.arange(width)
+def _answers(
+    model: TextClassifier, change: Relabelling, rows: Corpus, names: list[str]
+) -> _Answers:
+    probabilities, own = model.predict(rows.each_text()), change.names
+    if model.multi_label:  # Its thresholds belong to the old classes.
+        own = [change.names[place] for place in change.places]
+    else:
+        probabilities = change.summed(probabilities)
+    answers = model.decision.answers(probabilities)
+    likeliest = _as_columns(model.targets.indicators(answers, len(own)), list(map(str, own)), names)
+    return _Answers(likeliest, likeliest & np.asarray(answers["accepted"])[:, None])
+
+
+def _as_columns(marks: np.ndarray, own: list[str], names: list[str]) -> np.ndarray:
+    """From a column for each of `own` to one for each of `names`. Any other name drops out."""
+    columns, places = np.zeros((len(marks), len(names)), bool), {x: i for i, x in enumerate(names)}
+    for name, column in zip(own, marks.T, strict=True):
+        if name in places:
+            columns[:, places[name]] |= column
+    return columns
+
+
+def _different_classes(old: list[str], new: list[str]) -> list[str]:
+    gone, added = [x for x in old if x not in new], [x for x in new if x not in old]
+    if not (gone or added):
+        return []
+    sides = [("old", gone), ("new", added)]
+    found = ", and ".join(f"only the {which} one has {listed(x, 5)}" for which, x in sides if x)
+    line = f"The models' classes differ: {found}. A model misses every row of a class it lacks."
+    hint = " If classes were renamed or merged, say so with relabel (--relabel OLD=NEW)."
+    return [line + hint * bool(gone)]
 
 
 def _worse(names: list[str], targets: np.ndarray, old: np.ndarray, new: np.ndarray) -> Listing:
@@ -100,7 +177,7 @@ def _changed(
 
     def labels(indicators: np.ndarray) -> list[Any]:
         found = [[names[index] for index in np.flatnonzero(row)] for row in indicators[rows]]
-        return found if corpus.multi_label else [each[0] for each in found]
+        return found if corpus.multi_label else [each[0] if each else NO_ANSWER for each in found]
 
     table = {
         "row": corpus.row_numbers()[rows],

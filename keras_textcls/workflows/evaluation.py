@@ -6,45 +6,55 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from keras_textcls.classifier import TextClassifier
+from keras_textcls.corpus.corpus import Labels
 from keras_textcls.corpus.reader import Reader
-from keras_textcls.data import check_writable
-from keras_textcls.reports.diagnoses import diagnose, trained_on
-from keras_textcls.reports.page import write_report
+from keras_textcls.data import check_output, check_writable
+from keras_textcls.inference import promise
+from keras_textcls.reports.diagnoses import diagnose, more_off_topic, trained_on
+from keras_textcls.reports.page import files_in, name_of, write_report
 from keras_textcls.reports.scores import Scores, score
+from keras_textcls.workflows.opening import Model, opened
 
 
 def evaluate(
-    model: TextClassifier,
+    model: Model,
     texts: Any,
     labels: Any = None,
     *,
     report: str | os.PathLike[str] | None = None,
+    off_topic: Labels | None = None,
     **options: Any,
 ) -> Scores:
     """Scores in all and by class. The result draws itself in a notebook.
 
     Args:
-        model: A trained classifier.
+        model: A trained classifier or its `.keras` file.
         texts: Raw strings, or with no `labels` files, a name, a table or a `tf.data` dataset.
             Of a folder or name that has parts, the test part is read.
         labels: One for each text; for a multi-label model, a list for each.
         report: Also write an HTML page here, with plots and the most confident mistakes.
+        off_topic: A label, or several, that means "none of these". For those rows abstaining is
+            right. By default they are those that the model was trained or calibrated with.
         **options: Those of `read_examples`.
 
     Example:
         >>> ktc.evaluate(model, ["Where is my parcel?"], ["shipping"]).accuracy
         1.0
     """
+    files = files_in(texts) if labels is None else []
     if report is not None:
         check_writable(report)
+        check_output(report, model, files)
+    model = opened(model)
     options.pop("multi_label", None)  # the model knows
     corpus = Reader.for_model(model, **options).corpus(texts, labels, role="test")
+    corpus = promise.marked(model, corpus, off_topic)
     scores = score(model, corpus)
-    found = [*trained_on(model, corpus), *diagnose(model, corpus, scores)]
+    found = trained_on(model, corpus) + diagnose(model, corpus, scores)
+    found += more_off_topic(model, scores)
     scores = dataclasses.replace(scores, warnings=found)
     for line in found:
         warnings.warn(line, stacklevel=2)
     if report is not None:
-        write_report(Path(report), model, corpus, scores)
+        write_report(Path(report), model, corpus, scores, name_of(files))
     return scores

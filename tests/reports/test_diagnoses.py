@@ -4,14 +4,13 @@ import pytest
 import keras_textcls as ktc
 from keras_textcls.corpus.reader import Reader
 from keras_textcls.reports.diagnoses import diagnose
-from keras_textcls.reports.scores import scores_of
+from keras_textcls.reports.scores import Scores
 
 
 def findings(model, texts, targets, answers):
     corpus = Reader().corpus(texts, np.array(model.class_names)[targets])
-    return diagnose(
-        model, corpus, scores_of(model, np.array(targets), np.eye(2, dtype="f")[answers])
-    )
+    rows = np.array(targets), np.array(answers), np.eye(2)[answers], np.ones(len(texts), bool)
+    return diagnose(model, corpus, Scores(model.class_names, *rows))
 
 
 def test_a_rare_class_that_is_never_predicted(untrained):

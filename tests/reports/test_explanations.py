@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -33,6 +34,20 @@ def test_the_words_are_those_that_the_model_read(dense_model):
     assert "does not show which words decided" in explanation._repr_html_()
 
 
+def test_the_words_lead_and_the_attention_comes_on_request(dense_model):
+    brief, full = (dense_model.explain("Where is my parcel?", attention=x) for x in (False, True))
+    assert re.match(r'shipping \(.*%\)\. "parcel".* most for it', repr(brief))
+    assert "3-gram" not in repr(brief) and "3-gram" in repr(full)
+    assert "<details>" in brief._repr_html_() and "<details open>" in full._repr_html_()
+    assert (len(brief.plot().axes), len(full.plot().axes)) == (1, 2)
+
+
+def test_an_explanation_says_that_the_model_abstains(own_copy):
+    assert "unsure" not in own_copy.explain("hello").reasons()
+    own_copy.threshold = 1
+    assert own_copy.explain("hello").reasons().endswith("The model is too unsure to answer.")
+
+
 def test_attention_is_per_word_without_pooling(dense_model):
     explanation = dense_model.explain(TEXT)
     assert explanation.scales[:2] == [1, 3]
@@ -50,7 +65,7 @@ def test_attention_is_per_span_with_pooling(tiny):
     "text", ["", "word " * 5000, "\u200b\ud800 ½"], ids=["empty", "long", "odd"]
 )
 def test_any_text_can_be_explained_and_drawn(text, dense_model):
-    explanation = dense_model.explain(text)
+    explanation = dense_model.explain(text, attention=True)
     assert explanation.label == dense_model.classify([text])[0]
     assert explanation.plot()._repr_png_().startswith(b"\x89PNG")
 

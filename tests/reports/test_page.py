@@ -2,9 +2,14 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import keras_textcls as ktc
+from keras_textcls.reports import plots
+from keras_textcls.reports.scores import Scores
+from keras_textcls.reports.sentences import about_scores
 
 SCRIPT = "<script>document.title='ran'</script>"
 QUIET = "headless no-sandbox disable-gpu disable-quic no-first-run disable-background-networking"
@@ -28,6 +33,29 @@ def test_the_page_is_offline_and_shows_the_mistake(page):
     ] * 3
     assert "Example 33 is labelled" in html
     assert "95% interval" in html
+
+
+def test_the_page_names_the_model_the_data_and_the_threshold(own_copy, sample, tmp_path):
+    rows = pd.DataFrame({"text": [f"Hi, {x}" for x in sample[0]], "label": sample[1]})
+    rows.query("label != 'returns'")[:150].to_csv(tmp_path / "audit.csv", index=False)
+    own_copy.calibrate(tmp_path / "audit.csv", precision=0.9)
+    own_copy.save(tmp_path / "support.keras")
+    ktc.evaluate(own_copy, tmp_path / "audit.csv", report=tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text("utf-8")
+    assert "support.keras, a dense" in html and "audit.csv, with 150 labelled texts" in html
+    assert "set for a precision of 90%, on 150 rows of which none were off-topic" in html
+    assert "These rows say nothing of returns" in html
+    assert str(tmp_path) not in html and "overflow-y" not in html
+
+
+def test_the_curve_marks_where_the_model_stands():
+    confidence = np.array([0.9, 0.8, 0.7, 0.6])
+    probabilities = np.stack([confidence, 1 - confidence], 1)
+    targets, predictions = np.array([0, 1, 0, 1]), np.zeros(4, int)
+    scores = Scores(["a", "b"], targets, predictions, probabilities, confidence > 0.65)
+    _, point = plots.precision_against_coverage(scores).axes[0].lines
+    np.testing.assert_allclose(point.get_xydata(), [[0.75, 2 / 3]])
+    assert "It answers 75.0% of all the texts, and 66.7% of those" in about_scores(scores)[1]
 
 
 def test_long_labels_do_not_widen_the_confusion_matrix(page):

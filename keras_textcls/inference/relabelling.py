@@ -1,0 +1,78 @@
+"""Renaming and merging a model's classes, with no training."""
+
+import copy
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keras_textcls.corpus.corpus import is_among
+from keras_textcls.data import check_classes
+from keras_textcls.data.messages import listed, quoted
+from keras_textcls.inference import promise
+from keras_textcls.models.copying import Model, plain_copy
+
+
+class Relabelling(NamedTuple):
+    """The new class `names`, and for each old class its place among them."""
+
+    names: list[Any]
+    places: list[int]
+
+    @classmethod
+    def of(cls, old_names: list[Any], mapping: Mapping[Any, Any]) -> "Relabelling":
+        """All the changes apply at once, so two classes can swap. Names match by spelling too."""
+        if not hasattr(mapping, "items"):
+            raise ValueError(
+                f'The mapping is {mapping!r:.60}; give a dict such as {{"tech": "technical"}}.'
+            )
+        spelled = {str(name): name for name in old_names}
+        changes = {}
+        for old, new in mapping.items():
+            new = new.item() if isinstance(new, np.generic) else new
+            if str(old) not in spelled:
+                raise ValueError(
+                    f"The model has no class {quoted(old)}. Its classes are {listed(old_names)}."
+                )
+            if not isinstance(new, str | int | float) or not str(new).strip() or new != new:
+                raise ValueError(
+                    f"The new name of {quoted(old)} is {new!r:.40}; give a string or a number. To "
+                    "drop a class, train again with it as off_topic."
+                )
+            changes[str(old)] = spelled.get(str(new), new)
+        renamed = [changes.get(str(name), name) for name in old_names]
+        names = list(dict.fromkeys(renamed))
+        if len(names) == 1:
+            raise ValueError("That merges all the classes into one, and a classifier needs two.")
+        check_classes(Counter(2 * names), 2 * len(names))  # for names that differ only in case
+        return cls(names, list(map(names.index, renamed)))
+
+    @property
+    def merges(self) -> bool:
+        return len(self.names) < len(self.places)
+
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """Along the last axis, from a value for each old class to a total for each new one."""
+        totals = np.zeros((*values.shape[:-1], len(self.names)), np.result_type(values, np.int8))
+        np.add.at(totals.T, self.places, values.T)
+        return totals
+
+
+def relabel(model: Model, mapping: Mapping[Any, Any]) -> Model:
+    """A plain copy of the model with the new classes."""
+    change = Relabelling.of(model.class_names, mapping)
+    if taken := [x for x in change.names if is_among(x, promise.off_topic_labels(model))]:
+        raise ValueError(
+            f"{quoted(taken[0])} is the model's label for off-topic texts, and cannot be a class "
+            "too. To make a class off-topic, train again with it in off_topic."
+        )
+    if change.merges:
+        raise ValueError("relabel only renames classes; to merge some, train again.")
+    source = plain_copy(model)
+    kept = ("encoder", "network", "recipe", "multi_label", "linear", "ending", "seen")
+    parts = {name: getattr(source, name) for name in kept}
+    metadata = copy.deepcopy(model.metadata)
+    renamed = type(model)(class_names=change.names, metadata=metadata, **parts)
+    renamed.decision.set_weights(model.decision.get_weights())
+    return renamed
