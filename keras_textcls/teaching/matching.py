@@ -1,15 +1,30 @@
-"""Class probabilities from a frozen encoder's vectors, the classes' names and any known answers."""
+"""Class probabilities from a frozen encoder's vectors, the classes' names and any known answers.
+
+`match` does everything at once. To match the same vectors again as answers arrive, make one
+`Matcher(vectors, class_vectors)` and call it with `(known, trusted, seed)`: it finds the texts'
+neighbours only once.
+"""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
+from keras_textcls.teaching.mixture import Mixture
+from keras_textcls.teaching.neighbours import inbox_of, unit
+from keras_textcls.teaching.regressions import linear_head
 from keras_textcls.transformer.head import Head
 
-TEMPLATES = ("{}", "This text is about {}.", "Topic: {}", "A question about {}.")
-SHARPNESS = 20.0
+TEMPLATES = (
+    "{}",
+    "This text is about {}.",
+    "A question about {}.",
+    "An example of {}.",
+    "{} news",
+    "Can you tell me about {}?",
+)
+SPELLED_OUT = {"pos": "positive", "neg": "negative", "neu": "neutral"}
+"""Usual short names of classes, which an encoder takes for other words."""
 
 
 class Matched(NamedTuple):
@@ -20,10 +35,38 @@ class Matched(NamedTuple):
 
 
 def prompts(name: str, description: str = "") -> list[str]:
-    """The texts to embed for one class. There are none for a bare number with no description."""
-    words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).replace("/", " / ").split())
-    phrases = [x for x in (words, description.strip()) if any(map(str.isalpha, x))]
+    """The texts to embed for one class. There are none for a bare number with no description.
+
+    >>> prompts("card_arrival")[:2]
+    ['card arrival', 'This text is about card arrival.']
+    """
+    words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name).replace("/", " / ").split())
+    words = SPELLED_OUT.get(words.lower(), words)
+    phrases = [x for x in (words, description.strip().rstrip(".")) if any(map(str.isalpha, x))]
     return [template.format(phrase) for phrase in phrases for template in TEMPLATES]
+
+
+class Matcher:
+    """Matches one inbox to classes.
+
+    `class_vectors[k]` holds the vectors of class k's `prompts`. It has no rows for a class that is
+    known only from answers.
+    """
+
+    def __init__(self, vectors: np.ndarray, class_vectors: list[np.ndarray]) -> None:
+        self.vectors = np.asarray(vectors, np.float32)
+        self.inbox = inbox_of(self.vectors)
+        self.names = np.zeros((len(class_vectors), self.vectors.shape[1]), np.float32)
+        if named := [k for k, rows in enumerate(class_vectors) if len(rows)]:
+            means = np.array([unit(class_vectors[k]).mean(0) for k in named])
+            # What all names share, such as the templates' words, says nothing about a class.
+            self.names[named] = unit(means - (means.mean(0) if len(named) > 1 else self.inbox.mean))
+
+    def __call__(self, known: np.ndarray, trusted: np.ndarray, seed: int = 0) -> Matched:
+        """`known` is each text's class, or -1. It is kept if `trusted`, and else weighed."""
+        mixture = Mixture(self.inbox, self.names, known, np.asarray(trusted, bool), seed)
+        probabilities, centres = mixture.fit()
+        return Matched(probabilities, linear_head(self.vectors, self.inbox, probabilities, centres))
 
 
 def match(
@@ -33,27 +76,5 @@ def match(
     trusted: np.ndarray,
     seed: int = 0,
 ) -> Matched:
-    """Match texts to classes. `known` is a class or -1, and `trusted` marks a user's labels."""
-    mean = vectors.mean(0)
-    points, given = _unit(vectors - mean), known >= 0
-    named = [k for k, rows in enumerate(class_vectors) if len(rows)]
-    anchors = np.zeros((len(class_vectors), vectors.shape[1]))
-    if named:
-        names = np.array([class_vectors[k].mean(0) for k in named])
-        anchors[named] = _unit(names - (names.mean(0) if len(named) > 1 else mean))
-    np.add.at(anchors, known[given], points[given])
-    centres = _unit(anchors)
-    for _ in range(4):
-        guessed = softmax(SHARPNESS * points @ centres.T, axis=1)
-        centres = _unit(_unit(anchors) + _unit(guessed.T @ points))
-    variance = max(float(vectors.var(0).mean()), 1e-9)
-    kernel = SHARPNESS * centres.T / np.sqrt(vectors.shape[1])
-    head = Head(mean, variance, kernel, np.zeros(len(centres)))
-    probabilities = softmax(head.logits(vectors), axis=1)
-    probabilities[given] = 0
-    probabilities[given, known[given]] = 1
-    return Matched(probabilities, head)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
+    """Match texts to classes once. `Matcher` describes the arguments."""
+    return Matcher(vectors, class_vectors)(known, trusted, seed)
