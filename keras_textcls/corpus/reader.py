@@ -1,4 +1,4 @@
-"""The one way in: whatever the user gave, and its role, to examples."""
+"""Turn whatever the user gave (lists, datasets, tables or files) into a corpus or into texts."""
 
 import dataclasses
 import os

@@ -43,6 +43,8 @@ def read_classes(given: Any) -> dict[Any, str]:
         name = name.strip() if isinstance(name, str) else name
         if not isinstance(name, str | int | float) or not cell_text(name):
             raise ValueError(f"{where} has {name!r:.60} as a class; give each class a name.")
+        if str(name).startswith("```"):
+            raise ValueError(f"{where} has Markdown's ``` among its classes; remove that line.")
         if name in classes:
             raise ValueError(f"{where} names the class {quoted(name)} twice; keep one.")
         if isinstance(description, Mapping):

@@ -13,9 +13,9 @@ _MOST_CLASSES_OF_ONE_ROW = 1000
 
 
 def _essence(label: Hashable) -> str:
-    """What is left of a label without case, spare spaces, Unicode variants and a final `.0`."""
+    """What is left of a label without case, spare spaces, Unicode variants and a final `.` or `.0`."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text).removesuffix(".")
 
 
 def _could_be_names(labels: Collection[Any]) -> bool:

@@ -12,7 +12,7 @@ from keras_textcls.data.messages import listed, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.table import Table, cell_text, first_rows
 
-# Each has names that settle the matter, and then names that do only where they have no rival.
+# In each pair, a name from the first set always wins. One from the second wins if it has no rival.
 TEXT_NAMES = (
     {"text", "texts"},
     {"sentence", "message", "body", "content", "review", "comment", "tweet", "document"}
@@ -144,7 +144,7 @@ class Columns:
         return found
 
     def _refuse_a_value_for_each_class(self, multi_label: bool) -> None:
-        """`[1, 0]` in every row is no list of the classes 1 and 0."""
+        """Refuse lists such as `[1, 0]` in every row, which are marks and not class names."""
         cells = [row[self.label] for _, row in first_rows(self._table.rows(), 100)]
         lists = [as_list(x) for x in cells if cell_text(x) and (multi_label or isinstance(x, list))]
         items = [item for each in lists for item in each or ["no list"]]

@@ -18,7 +18,7 @@ from keras_textcls.data.streams import read_lines
 from keras_textcls.data.table import Row, Table
 
 NO_DELIMITER = "\x1f"
-"""For a file of one column, whose commas are all text."""
+"""The separator for a file of one column, whose commas are all part of the texts."""
 _STAND_IN = "\x1e"
 """For a separator of several characters, since the csv module takes only one."""
 
@@ -43,7 +43,7 @@ def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions)
     grid = partial(_records, path, lines, separator, "" if stray else quote)
 
     def mend(cells: list[Any], width: int, ends_in_text: bool) -> list[Any] | None:
-        """A cell in single quotes; or else a last column of text, which runs to the row's end."""
+        """Read a row with too many cells by its single quotes, or with its text running on."""
         assert isinstance(cells, _Cells)
         raw, delimiter = cells.raw, _one_character(separator)
         if (
@@ -166,7 +166,7 @@ def _find_delimiter(lines: list[str], candidates: str, options: ReadOptions) -> 
         with suppress(csv.Error):
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if not widths:  # Nothing is parted, which is right under the header of a lone column.
+        if not widths:  # No line is split, which is right if the header names one column.
             lone = rows and not lines[0].rstrip("\n").endswith(tuple(candidates))
             return False, 2.0 * bool(lone and known_roles(rows[0], options))
         regular = max(widths.values()) / len(rows)

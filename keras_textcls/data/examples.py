@@ -214,7 +214,7 @@ def _as_typed(label: str | tuple[str, ...], cell: Any) -> Any:
 
 
 def _repeats_header(table: Table, cells: list[Any]) -> bool:
-    """Also where a column that was derived has nothing in it."""
+    """Whether the row equals the header. One cell may differ, such as a derived column's."""
     pairs = zip(map(cell_text, cells), table.columns, strict=False)
     return sum(cell == name for cell, name in pairs) >= max(len(table.columns) - 1, 2)
 

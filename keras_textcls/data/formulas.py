@@ -8,13 +8,12 @@ _START = r"""'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"""
 _INNER = r"""'*[ "]*(?:=|[+\-@][\w.+\-]+[(|!])"""
 _NEEDS_GUARD = re.compile(rf"^(?={_START})|(?<=;)(?={_INNER})")
 _GUARD = re.compile(rf"^'(?={_START})|(?<=;)'(?={_INNER})")
-_STARTS_FORMULA = re.compile(_START)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 
 def guarded(text: str) -> str:
     """The text with an apostrophe before any formula. Numbers stay numbers."""
-    if not (";" in text or "\r" in text or _STARTS_FORMULA.match(text)) or _NUMBER.fullmatch(text):
+    if (text[:1].isalnum() and ";" not in text and "\r" not in text) or _NUMBER.fullmatch(text):
         return text
     # Python's writer does not quote a bare carriage return, which would start a new row.
     return re.sub("\r\n?", "\n", _NEEDS_GUARD.sub("'", text))

@@ -17,7 +17,7 @@ _MOST_TITLE_ROWS = 20
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 Mend = Callable[[list[Any], int, bool], list[Any] | None]
-"""From a row, the table's width and whether its last column is the text, to the row as meant."""
+"""Repairs a row, given the table's width and whether its last column is the text."""
 
 
 def known_roles(cells: list[str], options: ReadOptions) -> int:
@@ -55,7 +55,7 @@ def grid_table(
     """The table in `grid`, below any title. Without a header, columns are named 1, 2, 3...
 
     Args:
-        mend: For a row with too many cells.
+        mend: Called for a row with too many cells, which is refused if it returns `None`.
         remedy: As in `Table`.
     """
     sample = first_rows(_within_limit(grid(), f"{name}, {unit}"))

@@ -22,10 +22,8 @@ def lines_table(name: str, lines: Callable[[], Iterator[str]], label: str | None
 
     def rows() -> Iterator[Row]:
         for number, line in enumerate(lines(), 1):
-            yield (
-                number,
-                [line.removesuffix("\n"), *labels] if line.strip() else [""] * len(columns),
-            )
+            filled = line and not line.isspace()
+            yield number, [line.removesuffix("\n"), *labels] if filled else [""] * len(columns)
 
     columns = ["text", "label"] if labels else ["text"]
     return Table(name, "a file a class" if labels else "lines", columns, rows)

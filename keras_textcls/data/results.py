@@ -15,6 +15,9 @@ from keras_textcls.data.formulas import guarded
 from keras_textcls.data.messages import listed
 
 _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+# JSON allows these raw, but some readers break lines at them and terminals obey them.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def write_results(
@@ -67,7 +70,7 @@ def _write(
                 f"({listed(key for key in row if key not in names)}), which a table cannot hold; "
                 "write .jsonl instead."
             )
-        writer.writerow([inert(row.get(name)) for name in names])
+        writer.writerow(map(inert, map(row.get, names)))
 
 
 def _plain(value: Any) -> Any:
@@ -84,14 +87,17 @@ def _plain(value: Any) -> Any:
 
 
 def _json(value: Any) -> str:
-    text = json.dumps(_plain(value), ensure_ascii=False)
-    # JSON allows these raw, but some readers break lines at them and terminals obey them.
-    return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
+    try:
+        text = _ENCODER.encode(value)
+    except (TypeError, ValueError):  # Few rows need this, and it would double the time of all.
+        text = _ENCODER.encode(_plain(value))
+    return text if text.isprintable() else _UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
 def inert(value: Any) -> Any:
     """A cell that a spreadsheet shows and does not run: an apostrophe precedes any formula."""
-    value = _plain(value)
-    if isinstance(value, list | dict):
+    if type(value) is float and math.isfinite(value):
+        return value
+    if type(value) is not str and isinstance(value := _plain(value), list | dict):
         value = _json(value)
     return guarded(value) if isinstance(value, str) else value

@@ -17,7 +17,7 @@ from keras_textcls.data.streams import checked_lines
 from keras_textcls.data.table import joined_text
 
 _kept_open: list[IO[str]] = []
-"""A wrapper that is collected would close standard input."""
+"""Our wrappers of standard input, since one that is garbage-collected would close it."""
 
 
 class TextRow(NamedTuple):
@@ -50,6 +50,9 @@ class TextFiles:
 
     def __iter__(self) -> Iterator[TextRow]:
         for table, columns in zip(self._tables, self._columns, strict=True):
+            if table.format == "lines" and len(table.columns) == 1:  # Only for speed.
+                yield from (TextRow(line.strip(), {"text": line}) for _, (line,) in table.rows())
+                continue
             names: list[str] = []
             for _, cells in table.rows():
                 if len(names) != len(cells):  # A JSON key may first appear on any line.

@@ -33,10 +33,11 @@ def open_worksheet(path: Path, options: ReadOptions) -> Table | None:
     with suppress(ValueError):  # If it is broken, the usual reader says how.
         encoding = None if format == "excel" else _encoding(path, options)
         table = read_table(path, str(format), ReadOptions(encoding=encoding))
+        table = table if table.format in ("json", "jsonl") else _as_written(table)
         names = set(table.columns)
         kinds = (kind for kind, marks in _KINDS.items() if marks | {"text", "label"} <= names)
         if kind := next(kinds, None):
-            return _as_written(replace(table, worksheet=kind))
+            return replace(table, worksheet=kind)
     return None
 
 
@@ -49,7 +50,7 @@ def holds_lists(table: Table) -> bool:
 def _mentions_a_kind(path: Path) -> bool:
     """A quick look, which spares most files from being opened twice."""
     with open_binary(path) as stream:
-        start = stream.read(1 << 20).replace(b"\0", b"")  # UTF-16 has those between its letters.
+        start = stream.read(1 << 20).lower().replace(b"\0", b"")  # The zeros of UTF-16.
     return any(all(name.encode() in start for name in marks) for marks in _KINDS.values())
 
 
@@ -62,10 +63,10 @@ def _encoding(path: Path, options: ReadOptions) -> str | None:
 
 
 def _as_written(table: Table) -> Table:
-    """Without the apostrophes that kept a spreadsheet from running the cells."""
+    """Without the apostrophes that kept a spreadsheet from running the cells, or new capitals."""
 
     def rows() -> Iterator[Row]:
         for place, cells in table.rows():
             yield place, [unguarded(cell) if isinstance(cell, str) else cell for cell in cells]
 
-    return table if table.format in ("json", "jsonl") else replace(table, rows=rows)
+    return replace(table, columns=[name.lower() for name in table.columns], rows=rows)

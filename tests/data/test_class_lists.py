@@ -63,6 +63,7 @@ def test_files(save, name, content, classes):
         ("a,b,a", '"a" twice'),
         (["Bug", "bug"], "differ only in case"),
         (["a", " "], "give each class a name"),
+        (["a", "b", "```"], "Markdown"),
         ("absent.csv", "no file of classes at absent.csv"),
         ("absent/classes", "no file of classes"),
         (3, "give a list of names"),

@@ -15,6 +15,7 @@ from keras_textcls.data import check_classes, check_known_labels
         ({"Bug": 2, "bug": 2}, "'Bug' and 'bug' differ only in case"),
         ({"bug ": 2, "bug": 2}, "outer spaces"),
         ({"1": 2, "1.0": 2}, "notation"),
+        ({"bug": 2, "bug.": 2}, "notation"),
         ({"1": 2, 1: 2}, "'1' and 1"),
         ({"caf\u00e9": 2, "cafe\u0301": 2}, "notation"),
     ],

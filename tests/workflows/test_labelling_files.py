@@ -145,7 +145,7 @@ def test_passed_over_texts_do_not_count_as_trained_on(tmp_path):
 def test_a_list_that_a_spreadsheet_saved_again(tmp_path):
     found = suggest(mock_model(), INBOX, 8)
     found.save(tmp_path / "a.csv")
-    table = pd.read_csv(tmp_path / "a.csv").assign(label="stock")
+    table = pd.read_csv(tmp_path / "a.csv").assign(label="stock").rename(columns=str.title)
     table.to_csv(tmp_path / "a.csv", sep=";", index=False, encoding="cp1252")
     table.to_excel(tmp_path / "a.xlsx", index=False)
     for name in ("a.csv", "a.xlsx"):
