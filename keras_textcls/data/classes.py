@@ -13,7 +13,7 @@ _MOST_CLASSES_OF_ONE_ROW = 1000
 
 
 def _essence(label: Hashable) -> str:
-    """What is left of a label without case, spare spaces, Unicode variants and a final `.` or `.0`."""
+    """The label without case, spare spaces, Unicode variants and a final `.` or `.0`."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text).removesuffix(".")
 

@@ -102,9 +102,9 @@ class ClassFiles:
                     texts = listed(sorted(self._texts[name]), 3)
                     raise ValueError(
                         f"The class {quoted(name)} only repeats {texts}, which look like the "
-                        f"labels of the texts in {quoted(other)}. Put each "
-                        "text beside its label in one table, as paste TEXTS LABELS > both.tsv does "
-                        "for two files. If they really are classes, pass --format lines."
+                        f"labels of the texts in {quoted(other)}. Put each text beside its label "
+                        "in one table; for two files, run: paste TEXTS LABELS > both.tsv. If they "
+                        "really are classes, pass --format lines."
                     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from keras_textcls.data.messages import listed, printable, quoted
 
@@ -41,7 +42,7 @@ def quote_remedy(lines: list[str], delimiter: str) -> str:
     """A sentence that names another quote, or none, if all the rows then have the same width."""
     enclosed = re.compile(rf"(^|{re.escape(delimiter)})'.*'({re.escape(delimiter)}|$)")
     single = any(map(enclosed.search, lines))
-    quoting = csv.QUOTE_MINIMAL if single else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if single else csv.QUOTE_NONE
     with suppress(csv.Error):
         rows = csv.reader(lines, delimiter=delimiter, quotechar="'", quoting=quoting, strict=True)
         if len({len(cells) for cells in rows}) == 1:
