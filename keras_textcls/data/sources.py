@@ -89,6 +89,8 @@ def reads_file(item: str, file: Path) -> bool:
             entries = list(filter(_is_data, path.iterdir()))
             if len(parts := _parts_of(entries)) > 1:
                 entries = [entry for part in parts.values() for entry in part]
+            else:  # Files beside the folders of classes are not read.
+                entries = list(filter(Path.is_dir, entries)) or entries
             found = [*entries, *(inner for entry in entries for inner in entry.rglob("*"))]
         if any(each.is_file() and each.samefile(file) for each in found):
             return True

@@ -46,6 +46,7 @@ def test_an_input_is_refused_as_the_output(command, save, tmp_path, monkeypatch,
 def test_a_file_beside_the_parts_of_a_folder_is_no_input(save, tmp_path):
     parts = [save(name, "text\ngood film\n") for name in ("train.csv", "test/a/1.txt")]
     check_output(save("report.html", "<p>"), tmp_path, "absent.csv", None, 3)
+    check_output(save("test/m.keras.checkpoint", "beside the classes"), tmp_path / "test")
     for part in parts:
         with pytest.raises(FileExistsError, match="input"):
             check_output(part, tmp_path)

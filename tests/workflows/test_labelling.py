@@ -82,6 +82,17 @@ def test_a_filled_in_suggestion_file_is_training_data(dense_file, tmp_path):
     assert ktc.read_examples(tmp_path / "a.csv") == (table["text"].tolist(), ["x", "y", "x"])
 
 
+def test_a_saved_model_remembers_what_was_labelled_or_passed_over(tiny, quick, tmp_path):
+    data, more = tmp_path / "a.csv", tmp_path / "more.csv"
+    pd.DataFrame({"body": tiny[0], "mood": tiny[1]}).to_csv(data, index=False)
+    more.write_text("text,label,suggested\n'@anna good,pos,neg\n'@bo hm,,neg\n")
+    options = quick | {"label_column": "mood", "epochs": 1, "validation": 0}
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        ktc.train([data, more], output=tmp_path / "m.keras", **options)
+    found = ktc.load_model(tmp_path / "m.keras").suggest(["@anna good", "@bo hm", "@cy new"])
+    assert found.table["text"].tolist() == ["@cy new"]
+
+
 def test_an_earlier_rounds_list_does_not_come_back(dense_file, tmp_path):
     (inbox := tmp_path / "inbox.txt").write_text("Hello, is it here\n@anna money gone\nAny news")
 
