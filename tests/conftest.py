@@ -11,6 +11,9 @@ import pytest
 
 import keras_textcls as ktc
 
+# Tests import ONNX Runtime themselves, and it would report that to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -50,8 +50,7 @@ def assemble(
     corpus, backbone = corpus.natural(), None
     survey = survey_of(corpus, recipe.tokenizer)
     if function is None and (chosen.has_backbone or vectors == PRETRAINED_VECTORS):
-        backbone = backbone_for(corpus, recipe.backbone)
-        backbone = backbone.as_in_format_2() if format_2_backbone else backbone
+        backbone = backbone_for(corpus, recipe.backbone, format_2=format_2_backbone)
     if chosen.has_backbone:
         assert backbone is not None, "pop_function refuses a function for this architecture"
         if vectors is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,17 +14,28 @@ import tensorflow as tf
 from keras_textcls.corpus import cache
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
-from keras_textcls.transformer import vector_cache
+from keras_textcls.transformer import cpu_encoder, vector_cache
 from keras_textcls.transformer.hub import Say
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.network import FROZEN, Backbone, pooler, transformer_network
-from keras_textcls.transformer.passes import Track, side_by_side, sorted_groups, traced
+from keras_textcls.transformer.passes import (
+    AT_ONCE,
+    Track,
+    cores,
+    side_by_side,
+    sorted_groups,
+    traced,
+    unpadded_groups,
+)
 from keras_textcls.transformer.pieces import PieceEncoder
 
 EmbeddingFunction = Callable[[list[str]], Any]
 Chunks = tuple[list[np.ndarray], Iterator[np.ndarray]]
 """The places of some texts in groups, and each group's vectors as they are computed."""
 
+NARROWEST_IN_8_BITS = 128
+WORD_BLOCKS = 6
+"""Of a backbone, for a word alone. Later blocks cost as much, and make its vector no better."""
 WRITE_EVERY = 2000
 FUNCTION_CHUNK = 128
 PROBES = (
@@ -105,16 +117,22 @@ class BackboneEmbedder(Embedder):
 
     Args:
         max_words: The pieces that it reads of a text. By default 256, and 512 on a GPU.
+        exact: Run the very network that a saved model holds. Otherwise a CPU runs all but the
+            smallest backbones in ONNX Runtime, and in 8 bits where those are accurate enough.
     """
 
     backbone: Backbone
 
-    def __init__(self, backbone: Backbone, max_words: int | None = None) -> None:
+    def __init__(
+        self, backbone: Backbone, max_words: int | None = None, exact: bool = False
+    ) -> None:
         super().__init__()
         self.backbone, self.name, self.width = backbone, backbone.name, backbone.output_width
-        usual = 256 if cpu_kernels.enabled() else 512
-        self.max_words = min(max_words or usual, len(backbone.positions[0]))
-        self.identity = _digest([backbone.digest, self.max_words, "float32"])
+        on_cpu = cpu_kernels.enabled()
+        self.max_words = min(max_words or (256 if on_cpu else 512), len(backbone.positions[0]))
+        gains = on_cpu and backbone.width >= NARROWEST_IN_8_BITS and cpu_encoder.is_installed()
+        self.exact = exact or not gains
+        self.identity = _digest([backbone.digest, self.max_words, 32 if self.exact else 8])
 
     def word_vectors(self, words: Sequence[str]) -> list[np.ndarray]:
         """What the backbone makes of each word with no prefix, and its pieces' mean vector."""
@@ -126,7 +144,10 @@ class BackboneEmbedder(Embedder):
 
     @functools.cached_property
     def _for_words(self) -> "BackboneEmbedder":
-        return BackboneEmbedder(self.backbone.without_prefix(), 128)
+        backbone = self.backbone
+        if len(backbone.blocks) > WORD_BLOCKS and not backbone.format_2:
+            backbone = backbone.first_blocks(WORD_BLOCKS)
+        return BackboneEmbedder(backbone.without_prefix(), 128, self.exact)
 
     @functools.cached_property
     def _encoder(self) -> PieceEncoder:
@@ -134,14 +155,19 @@ class BackboneEmbedder(Embedder):
 
     @functools.cached_property
     def _run(self) -> Callable[[np.ndarray], np.ndarray]:
+        if not self.exact:
+            ids, lengths = self._encoder.padded_ids(PROBES)
+            probes = [row[None, :length] for row, length in zip(ids, lengths, strict=True)]
+            return cpu_encoder.fastest_faithful(self.backbone, probes)
         network = transformer_network(self.backbone, 1, tuned_layers=0)
         frozen, pool = network.get_layer(FROZEN), pooler(network)
         return traced(lambda ids: pool(frozen(ids)), tf.TensorSpec([None, None], tf.int32))
 
     def _chunks(self, texts: list[str]) -> Chunks:
-        ids, lengths = self._encoder.padded_ids(texts)
-        groups, run = _shuffled(sorted_groups(lengths)), self._run
-        return groups, side_by_side(lambda rows: run(ids[rows, : lengths[rows].max()]), groups)
+        (ids, lengths), run = self._encoder.padded_ids(texts), self._run
+        grouped, at_once = (sorted_groups, AT_ONCE) if self.exact else (unpadded_groups, cores())
+        groups = _shuffled(grouped(lengths))
+        return groups, side_by_side(lambda x: run(ids[x, : lengths[x].max()]), groups, at_once)
 
 
 class FunctionEmbedder(Embedder):
@@ -194,14 +220,16 @@ def embedder_for(
         key = ("embedder", id(owner), id(getattr(backbone, "__func__", backbone)))
         return cache.per_store(corpus, key, lambda: FunctionEmbedder(backbone))
     loaded = backbone if isinstance(backbone, Backbone) else backbone_for(corpus, backbone, say)
-    return cache.per_store(corpus, ("embedder", loaded), lambda: BackboneEmbedder(loaded))
+    return cache.per_store(
+        corpus, ("embedder", loaded), lambda: BackboneEmbedder(loaded, exact=loaded.format_2)
+    )
 
 
 def function_name(function: EmbeddingFunction) -> str:
     """Such as `embed` or `SentenceTransformer.encode`."""
     function = getattr(function, "func", function)  # of a functools.partial
     name = getattr(function, "__name__", type(function).__name__)
-    return f"{type(function.__self__).__name__}.{name}" if hasattr(function, "__self__") else name
+    return f"{type(function.__self__).__name__}.{name}" if inspect.ismethod(function) else name
 
 
 def _as_numbers(answer: Any) -> Any:

@@ -69,6 +69,7 @@ class HubFiles(Files):
         super().__init__(name)
         self._repository, self._revision, self._say = repository, revision, say
         self._hub = import_extra("huggingface_hub")
+        self._constants = import_extra("huggingface_hub.constants")
         self._unreachable = False
 
     def find(self, file: str) -> Path | None:
@@ -97,7 +98,8 @@ class HubFiles(Files):
         """A model whose main files are cached stays usable when the hub cannot be reached."""
         cached = self._hub.try_to_load_from_cache(self._repository, WEIGHTS, revision=self.commit)
         if self._unreachable:
-            return None
+            known = self._hub.try_to_load_from_cache(self._repository, file, revision=self.commit)
+            return read_json(Path(known)) if isinstance(known, str) else None
         try:
             return super().settings(file)
         except ConnectionError:
@@ -117,7 +119,7 @@ class HubFiles(Files):
         try:
             size = f" ({self._hub.get_hf_file_metadata(url, timeout=5).size / 1e6:,.0f} MB)"
         except Exception as error:
-            if _hub_answer(error)[0] == 404 or self._hub.constants.HF_HUB_OFFLINE:
+            if _hub_answer(error)[0] == 404 or self._constants.HF_HUB_OFFLINE:
                 return
         part = "" if file == WEIGHTS else f"{file} of "
         self._say(f"Downloading {part}{self._repository}{size} from the Hugging Face hub.")
@@ -130,7 +132,7 @@ class HubFiles(Files):
 
     def _explained(self, error: Exception) -> OSError:
         (status, code), name = _hub_answer(error), self._repository
-        if self._hub.constants.HF_HUB_OFFLINE:
+        if self._constants.HF_HUB_OFFLINE:
             return ConnectionError(
                 f"The backbone {name} is not wholly in the hub's cache, and HF_HUB_OFFLINE forbids "
                 "downloading it; unset that, or give a folder as the backbone."

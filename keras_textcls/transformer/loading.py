@@ -17,19 +17,35 @@ from keras_textcls.transformer.weights import Tensors, encoder_weights
 SAMPLE_ROWS = 500
 
 
-def backbone_for(corpus: Corpus, name: str | None, say: hub.Say = lambda line: None) -> Backbone:
-    """The named backbone, or the one that suits these texts. A corpus loads each only once."""
+def backbone_for(
+    corpus: Corpus, name: str | None, say: hub.Say = lambda line: None, format_2: bool = False
+) -> Backbone:
+    """The named backbone, or the one that suits these texts. A corpus loads each only once.
+
+    Args:
+        format_2: Pick it and use it as a checkpoint or a sweep of that format did.
+    """
+
+    def vocabulary(name: str) -> set[str]:
+        tokenizer = hub.read_json(hub.open_files(name, say).need(hub.TOKENIZER))
+        return set(tokenizer["model"]["vocab"])
 
     def choose() -> str:
         store = corpus.whole()
         sample = store.take(np.random.default_rng(0).permutation(store.rows)[:SAMPLE_ROWS])
-        picked, why = pick_backbone(list(sample.each_text()), len(store), not cpu_kernels.enabled())
+        about = list(sample.each_text()), len(store), not cpu_kernels.enabled()
+        picked, why = pick_backbone(*about, None if format_2 else vocabulary)
         say(f"Picked the backbone {picked}, for {why}.")
         return picked
 
+    def load() -> Backbone:
+        backbone = load_backbone(chosen, say)
+        return backbone.as_in_format_2() if format_2 else backbone
+
     hub.import_extra("safetensors")
-    chosen = cache.per_store(corpus, ("backbone",), choose) if name in (None, "auto") else str(name)
-    return cache.per_store(corpus, ("backbone", chosen), lambda: load_backbone(chosen, say))
+    automatic = name in (None, "auto")
+    chosen = cache.per_store(corpus, ("auto", format_2), choose) if automatic else str(name)
+    return cache.per_store(corpus, ("backbone", chosen, format_2), load)
 
 
 def load_backbone(name: str, say: hub.Say) -> Backbone:

@@ -40,6 +40,7 @@ class Backbone:
         pooling: A mode of `TextPooling`.
         unit_length: Whether a text's vector is normalised, after the projections.
         commit: The hub's commit that it was read from.
+        format_2: Whether it is to give exactly the numbers that it gave in that format.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Backbone:
     projections: tuple[Projection, ...] = ()
     unit_length: bool = False
     commit: str | None = None
+    format_2: bool = False
 
     @property
     def width(self) -> int:
@@ -78,11 +80,18 @@ class Backbone:
     def without_prefix(self) -> "Backbone":
         return dataclasses.replace(self, pieces=without(self.pieces, "prompt"))
 
+    def first_blocks(self, count: int) -> "Backbone":
+        """Cut short, with mean pooling and nothing after it."""
+        changes: dict[str, Any] = {"pooling": "mean", "projections": ()}
+        return dataclasses.replace(self, blocks=self.blocks[:count], **changes)
+
     def as_in_format_2(self) -> "Backbone":
         """The bare encoder with mean pooling, which is what a checkpoint of that format trained."""
         pieces = without(self.pieces, "prompt", "lower", "added")
         weights = self.tokens, self.positions, self.blocks
-        return Backbone(self.name, pieces, *weights, self.heads, self.epsilon, commit=self.commit)
+        return Backbone(
+            self.name, pieces, *weights, self.heads, self.epsilon, commit=self.commit, format_2=True
+        )
 
 
 def transformer_network(

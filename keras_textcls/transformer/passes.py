@@ -1,9 +1,11 @@
 """Running a transformer over many rows: in groups of like length, several groups at a time."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import joblib
 import numpy as np
 import tensorflow as tf
 
@@ -33,9 +35,28 @@ def sorted_groups(lengths: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(ends)) + 1) if len(order) else []
 
 
-def side_by_side(function: Callable[[Any], Any], groups: Iterable[Any]) -> Iterator[Any]:
+def unpadded_groups(lengths: np.ndarray) -> list[np.ndarray]:
+    """The places of the rows, in groups of one length each."""
+    groups = []
+    for length in np.unique(lengths):
+        places = np.flatnonzero(lengths == length)
+        groups += np.array_split(
+            places, min(len(places), -(-len(places) * length // CPU_POSITIONS) or 1)
+        )
+    return groups
+
+
+def cores() -> int:
+    """As many as TensorFlow has been limited to, or else all that the process may use."""
+    limit = tf.config.threading.get_intra_op_parallelism_threads()
+    return limit or int(os.environ.get("TF_NUM_INTRAOP_THREADS") or 0) or joblib.cpu_count()
+
+
+def side_by_side(
+    function: Callable[[Any], Any], groups: Iterable[Any], at_once: int = AT_ONCE
+) -> Iterator[Any]:
     """Like `map`. One small group cannot keep every core busy."""
-    pool = ThreadPoolExecutor(AT_ONCE)
+    pool = ThreadPoolExecutor(at_once)
     try:
         yield from pool.map(function, groups)
     finally:

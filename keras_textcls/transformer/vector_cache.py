@@ -18,6 +18,7 @@ from keras_textcls.data.downloads import cache_folder
 VARIABLE = "KERAS_TEXTCLS_CACHE"
 """Names the cache's folder, or is `off`."""
 FILE = "vectors-1.sqlite"
+"""Raise its number when a change in our code gives the same encoder other vectors."""
 MOST_BYTES = 1_000_000_000
 """A larger cache drops the vectors that it was given first."""
 WAIT_SECONDS = 10

@@ -13,12 +13,17 @@ from keras_textcls.transformer import frozen_states
 from keras_textcls.transformer.network import FROZEN, TUNED
 from keras_textcls.transformer.piece_files import describe_pieces
 from keras_textcls.transformer.pieces import PieceEncoder
+from tools.reference_vectors import update, write_modules
 
 pytestmark = pytest.mark.slow
 
 
 def test_it_trains_saves_loads_offline_explains_and_exports(backbone, tiny, tmp_path, capsys):
-    folder = shutil.copytree(backbone, tmp_path / "backbone")
+    folder = shutil.copytree(backbone, tmp_path / "e5-small")
+    write_modules(folder, "max_tokens", "Normalize")
+    update(
+        folder / "tokenizer.json", added_tokens=[{"id": 5, "content": "東京", "normalized": True}]
+    )
     path = tmp_path / "m.keras"
     ktc.train(*tiny, architecture="pretrained", backbone=folder, precision=0.9, output=path)
     assert "Fine-tuning will take about" in capsys.readouterr().err
