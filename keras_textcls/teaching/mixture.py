@@ -27,16 +27,16 @@ class Weights(NamedTuple):
 
 CAUTIOUS = Weights(names=1.0, centres=11.0, neighbours=1.5, shares=0.5, anchor=0.7)
 """For skewed classes, where free centres of small classes would drift into the large ones."""
-BOLD = Weights(names=0.5, centres=40.0, neighbours=5.0, shares=-1.0, anchor=0.1)
+BOLD = Weights(names=0.7, centres=25.0, neighbours=5.0, shares=-1.5, anchor=0.1)
 """For classes of similar sizes. The negative weight gives a starved class its texts back."""
 SKEWED, EVEN = 0.90, 0.96
 """The entropy of the shares, over its greatest value, at which each of those applies in full."""
 CAUTIOUS_ROUNDS, ROUNDS = 5, 12
 NAME_ROWS = 3.0
 """How many texts a name is worth, in its class's centre and in its share."""
-ANSWER_ROWS = 3.0
+ANSWER_ROWS = 15.0
 """How many guessed texts an answered one is worth in its class's centre."""
-REGRESSION, ANSWERS_FOR_HALF = 18.0, 200
+REGRESSION, ANSWERS_FOR_HALF = 18.0, 120
 """The regression's full weight, and the number of answers at which it has half of that."""
 OFF_TOPIC = 0.58
 """A text is likely off topic when its best cosine is below this share of the median text's."""
@@ -93,11 +93,11 @@ class Mixture:
         return spread
 
     def _regressed(self, by_name: np.ndarray, believed: np.ndarray) -> np.ndarray:
-        """Logits from where the answers differ from the names. They are 0 far from any answer."""
+        """Logits from the answers. While those are few, only what the names miss is learned."""
         if not self.ridge:
             return np.zeros_like(by_name[:1])
-        weight = REGRESSION * len(self.rows) / (len(self.rows) + ANSWERS_FOR_HALF)
-        return weight * self.ridge(believed - by_name[self.rows])
+        share = len(self.rows) / (len(self.rows) + ANSWERS_FOR_HALF)
+        return REGRESSION * share * self.ridge(believed - (1 - share) * by_name[self.rows])
 
     def _rounds(
         self, guessed: np.ndarray, regressed: np.ndarray, weights: Weights, count: int
