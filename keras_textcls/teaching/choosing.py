@@ -29,7 +29,8 @@ def choose(
     points = unit(points - points.mean(0))
     near = np.exp(SHARPNESS * (points[rows] @ points[rows].T - 1))
     covered = np.exp(SHARPNESS * ((points[rows] @ points[asked].T).max(1, initial=-1) - 1))
-    weights, chosen = doubt[rows], []
+    weights = doubt[rows]
+    chosen: list[int] = []
     gains = np.maximum(near - covered, 0) @ weights
     while len(chosen) < count:  # Gains only fall, so just the leading one needs to be renewed.
         leader = int(gains.argmax())
