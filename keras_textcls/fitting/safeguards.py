@@ -1,7 +1,6 @@
 """What keeps a call to `fit` from damaging a model."""
 
 import contextlib
-import copy
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.data.messages import listed
+from keras_textcls.fitting.snapshot import Snapshot
 from keras_textcls.models.text_model import TextModel
 
 LEARNED_ROWS = "learned_rows"
@@ -44,27 +44,17 @@ def absent_classes(model: TextModel, rows: np.ndarray, allow_forgetting: bool) -
 @contextlib.contextmanager
 def undone_if_refused(model: TextModel) -> Iterator[None]:
     """Put back what `fit` changes before its first step, if it fails without taking one."""
-    layers = [layer for layer in (model.decision, model.linear) if layer is not None]
-    weights = [layer.get_weights() for layer in layers]
-    metadata, steps = copy.deepcopy(model.metadata), _steps(model)
+    before, steps = Snapshot.of(model), _steps(model)
     try:
         yield
     except BaseException:
         if _steps(model) == steps:
-            for layer, values in zip(layers, weights, strict=True):
-                layer.set_weights(values)
-            model.metadata.clear()
-            model.metadata.update(metadata)
+            before.restore(model)
         raise
 
 
 def _steps(model: TextModel) -> int:
     return int(tf.convert_to_tensor(model.optimizer.iterations))
-
-
-def changing_variables(model: TextModel) -> list[keras.Variable]:
-    """What a step can change in the network. A frozen matrix stays, and may be very large."""
-    return [x for x in model.network.variables if x.trainable or len(x.shape) < 2]
 
 
 class StopOnDivergence(keras.callbacks.Callback):
@@ -78,12 +68,12 @@ class StopOnDivergence(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.epoch = 0
-        self._good: list[np.ndarray] = []
+        self._good: Snapshot | None = None
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._running = epoch + 1
-        if not self._good:  # not sooner: a checkpoint restores when training begins
-            self._good = self._values()
+        if self._good is None:  # Not sooner, since a checkpoint restores when training begins.
+            self._good = Snapshot.of(self.model)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if not np.isfinite(logs.get("loss", 0)).all():
@@ -95,24 +85,18 @@ class StopOnDivergence(keras.callbacks.Callback):
     def on_train_end(self, logs: Any = None) -> None:
         if self._good:
             self._check([])
-        self._good = []
+        self._good = None
 
     def _check(self, losses: list[Any]) -> None:
-        values = self._values()
-        if all(np.isfinite(each).all() for each in [*losses, *values]):
-            self._good = values
+        now = Snapshot.of(self.model)
+        if now.is_finite() and all(np.isfinite(loss).all() for loss in losses):
+            self._good = now
             return
-        for variable, value in zip(self._changing(), self._good, strict=True):
-            variable.assign(value)
+        assert self._good is not None
+        self._good.restore(self.model)
         self.epoch, self.model.stop_training = self._running, True
         warnings.warn(
             f"Training diverged in epoch {self.epoch}: the loss or the weights became NaN or "
             "infinite. It stopped, and kept the last good weights; try a lower learning_rate.",
             stacklevel=2,
         )
-
-    def _changing(self) -> list[keras.Variable]:
-        return [*changing_variables(self.model), *self.model.optimizer.variables]
-
-    def _values(self) -> list[np.ndarray]:
-        return [variable.numpy() for variable in self._changing()]
