@@ -11,7 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.building.assembly import assemble
+from keras_textcls.building.assembly import assemble, pop_function
 from keras_textcls.building.lexicon import Vectors
 from keras_textcls.corpus import sketches
 from keras_textcls.corpus.corpus import ClassWeight, Labels, chunked
@@ -109,10 +109,11 @@ class TextClassifier(TextModel):
             5
         """
         reader = Reader(multi_label, pop_read_options(settings))
+        function = pop_function(settings, architecture)
         chosen = choose_recipe(recipe, architecture, settings)
         warn_of_ignored(architecture, settings, vectors)
         corpus = reader.corpus(texts, labels)
-        model = cls(**assemble(corpus, architecture, chosen, vectors, seed))
+        model = cls(**assemble(corpus, architecture, chosen, vectors, seed, function=function))
         model.compile_from_recipe()
         return model
 
@@ -335,19 +336,26 @@ class TextClassifier(TextModel):
         """
         return self.predict(x)
 
-    def classify(self, texts: Any) -> list[Any]:
+    def classify(self, texts: Any, fallback: Any = None) -> list[Any]:
         """Give each text's label, or `None` where the confidence is below `threshold`.
 
         A multi-label model gives a list of labels for each text.
 
         Args:
             texts: As for `predict`.
+            fallback: A teacher, of any kind that `train` takes but `"auto"` or a file. It is asked
+                only where this model abstains, and the label stays `None` if it names no class.
 
         Example:
             >>> model.classify(["Where is my parcel?"])
             ['shipping']
         """
-        return self.labels_for(self.predict(texts))
+        if fallback is None:
+            return self.labels_for(self.predict(texts))
+        from keras_textcls.teachers.teacher import with_fallback
+
+        texts = list(Reader.for_model(self).texts(texts))
+        return with_fallback(self, texts, self.classify(texts), fallback)
 
     def labels_for(self, probabilities: np.ndarray) -> list[Any]:
         """What `classify` answers, from what `predict` gave.
@@ -623,11 +631,11 @@ class TextClassifier(TextModel):
             super().compile(optimizer, loss, loss_weights, *both, *args, **kwargs)
         self.loss_form, self.follows_recipe = form, False
 
-    def compile_from_recipe(self) -> None:
-        """Compile with the recipe's optimiser and loss, as `from_examples` does."""
+    def compile_from_recipe(self, metric: str = "accuracy") -> None:
+        """Compile with the recipe's optimiser and loss, and the accuracy under this name."""
         with in_scope(self.distribute_strategy):
             optimizer, targets = recipe_optimizer(self.recipe), self.targets
-            self.compile(optimizer, targets.loss(), metrics=[targets.accuracy()])
+            self.compile(optimizer, targets.loss(), metrics=[targets.accuracy(metric)])
         self.follows_recipe = True
 
     def get_compile_config(self) -> dict[str, Any] | None:

@@ -1,19 +1,15 @@
 """Teachers, students and SetFit, with few labels and with all of them."""
 
-import contextlib
 import functools
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.training import teacher_training
 from tools import teaching_tasks
 from tools.measuring import Job, machine, markdown, run_jobs
 from tools.splits import accuracy
@@ -52,14 +48,12 @@ def plain(task: Task, **arguments: Any) -> dict[str, float]:
 def taught(task: Task, keep: Path) -> dict[str, Any]:
     """The student, its network alone, and the teacher that `teacher="auto"` trained for it."""
     started, unlabelled = time.perf_counter(), task.rest and task.rest.texts
-    with _teachers() as teachers:
-        path = keep.with_name(f"{keep.name}.student.keras")
-        model = ktc.train(
-            *task.training, teacher="auto", unlabelled=unlabelled, output=path, checkpoint=keep
-        )
-        result = {"seconds": time.perf_counter() - started, "megabytes": path.stat().st_size / 1e6}
+    path, teacher = (keep.with_name(f"{keep.name}.{x}.keras") for x in ("student", "teacher"))
+    files = {"output": path, "checkpoint": keep, "keep_teacher": teacher}
+    model = ktc.train(*task.training, teacher="auto", unlabelled=unlabelled, **files)
+    result = {"seconds": time.perf_counter() - started, "megabytes": path.stat().st_size / 1e6}
     result["accuracy"] = accuracy(model.classify(task.test.texts), task.test)
-    result["teacher"] = accuracy(teachers[0].classify(task.test.texts), task.test)
+    result["teacher"] = accuracy(ktc.load_model(teacher).classify(task.test.texts), task.test)
     scales = model.decision.scales.numpy()
     model.early_exit = False
     result["without_exit"] = accuracy(model.classify(task.test.texts), task.test)
@@ -71,19 +65,6 @@ def taught(task: Task, keep: Path) -> dict[str, Any]:
         "scales": scales.tolist(),
         "about": model.metadata["teacher"],
     }
-
-
-@contextlib.contextmanager
-def _teachers() -> Iterator[list[ktc.TextClassifier]]:
-    """Catch the teacher, which `train` does not return."""
-    caught, train = [], teacher_training.trained_teacher
-
-    def catching(*arguments: Any) -> ktc.TextClassifier:
-        caught.append(train(*arguments))
-        return caught[-1]
-
-    with mock.patch.object(teacher_training, "trained_teacher", catching):
-        yield caught
 
 
 def table(results: dict[str, dict[str, Any]]) -> str:

@@ -26,12 +26,10 @@ def complete(
     num_classes: int,
     frozen: bool = False,
     multi_label: bool = False,
-    edition: int = 2,
 ) -> Recipe:
     """The recipe with every `None` filled in, except the alphabet.
 
-    With `frozen` word vectors a network overfits less, so it can train harder. A checkpoint or a
-    sweep of an earlier `edition` gets what it got then.
+    With `frozen` word vectors a network overfits less, so it can train harder.
     """
     rows, mean_words = survey.rows, max(survey.total_words / survey.rows, 1)
     if recipe.head == "flatten":
@@ -42,7 +40,7 @@ def complete(
     words_per_epoch = rows * min(mean_words, recipe.max_words or max_words)
     # Eight epochs suit a quarter of a million words; more text needs fewer, and less text more.
     fewest, most = 4 if words_per_epoch < 10_000_000 else 2, 20 if frozen else 12
-    if edition > 1 and recipe.linear_branch and not frozen:
+    if recipe.linear_branch and not frozen:
         fewest = 2  # on that much text, more epochs add nothing to the blend
     by_size = _clip(round(8 * math.sqrt(250_000 / words_per_epoch)), fewest, most)
     epochs = recipe.epochs or _clip(max(by_size, FEWEST_STEPS * batch_size / rows), 2, 50)
@@ -58,7 +56,7 @@ def complete(
         "patience": max(3, epochs // 2),
         "validation_split": validation_share(rows),
     }
-    if edition > 1 and recipe.linear_branch and not multi_label:
+    if recipe.linear_branch and not multi_label:
         picked["early_exit"] = True
     return recipe.replace(**{n: value for n, value in picked.items() if getattr(recipe, n) is None})
 

@@ -20,7 +20,7 @@ Results = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Abstain below this confidence.")]
-_WRITTEN = ("output", "report", "plot", "checkpoint", "directory")
+_WRITTEN = ("output", "report", "plot", "checkpoint", "directory", "keep_teacher")
 """The parameters that name what a command writes. Any other may name something that it reads."""
 _NOT_SETTINGS = (
     "texts",
@@ -74,14 +74,28 @@ class WeightedFlags(LabelledFlags):
 
 @dataclasses.dataclass
 class TrainingFlags(FlagGroup):
-    architecture: Annotated[str, Option(help="dense_cnn, wide or pretrained.")] = "dense_cnn"
-    recipe: Annotated[str, Option(help="auto or paper.")] = "auto"
+    classes: Annotated[
+        str | None, Option(help="A file of names and descriptions, or names such as a,b,c.")
+    ] = None
+    off_topic: Annotated[
+        list[str] | None, Option(help='A label that means "none of these". It can be repeated.')
+    ] = None
+    like: Annotated[Path | None, Option(help="Train as this .keras file was trained.")] = None
+    architecture: Annotated[
+        str | None, Option(help="dense_cnn, which is the default, wide or pretrained.")
+    ] = None
+    recipe: Annotated[str | None, Option(help="auto, which is the default, or paper.")] = None
     vectors: Annotated[
         str | None, Option(help="A file of word vectors, glove, word2vec or pretrained.")
     ] = None
-    teacher: Annotated[str | None, Option(help="auto, or a .keras file, to teach the network.")] = (
-        None
-    )
+    teacher: Annotated[
+        str | None, Option(help="auto, a .keras file, chat:MODEL at OPENAI_BASE_URL, or none.")
+    ] = None
+    instructions: Annotated[str | None, Option(help="What a chat teacher should know.")] = None
+    budget: Annotated[int | None, Option(min=1, help="The most texts to ask it about.")] = None
+    answers: Annotated[
+        Path | None, Option(help="Keeps its answers. By default OUTPUT.answers.jsonl.")
+    ] = None
     unlabelled: Annotated[str | None, Option(help="Texts for the teacher to label.")] = None
     backbone: Annotated[
         str | None, Option(help="The transformer: auto, a hub name or a folder.")
@@ -97,7 +111,7 @@ class TrainingFlags(FlagGroup):
     mixed_precision: Annotated[
         bool | None, Option("--mixed-precision", help="Compute in 16 bits, for a GPU.")
     ] = None
-    seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0
+    seed: Annotated[int | None, Option(min=0, help="The same seed gives the same model.")] = None
     strategy: Annotated[str, Option(help="auto, single, mirrored or multi-worker.")] = "auto"
     settings: Annotated[
         list[str] | None,

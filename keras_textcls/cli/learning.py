@@ -3,41 +3,53 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import keras_textcls as ktc
-from keras_textcls.cli.flags import Data, Output, TrainingFlags, WeightedFlags, source
+from keras_textcls.cli.flags import Output, TrainingFlags, WeightedFlags, source
 from keras_textcls.cli.terminal import say, start_tensorflow
 from keras_textcls.data import (
+    KnownColumns,
     ReadOptions,
     atomic_path,
     check_model_path,
     check_writable,
     open_examples,
+    read_classes,
+    read_model_config,
 )
 from keras_textcls.data.sources import open_tables
 
+CHAT = "chat:"
+OptionalData = Annotated[
+    list[str] | None,
+    Argument(help="Labelled files, a folder, a glob or a name. With --classes there need be none."),
+]
+
 
 def train(
-    data: Data,
-    output: Output,
+    data: OptionalData = None,
     *,
+    output: Output,
     training: TrainingFlags,
     checkpoint: Annotated[
         Path | None, Option(help="The file to go on from. By default OUTPUT.checkpoint.")
+    ] = None,
+    keep_teacher: Annotated[
+        Path | None, Option(help="A .keras file for the transformer that is trained to teach.")
     ] = None,
     reading: WeightedFlags,
 ) -> None:
     """Train a classifier. After an interruption, the same command goes on."""
     arguments = _prepare(data, output, training, reading)
     arguments |= {"output": output, "checkpoint": checkpoint or f"{output}.checkpoint"}
-    ktc.train(source(data), **arguments)
+    ktc.train(source(data) if data else None, keep_teacher=keep_teacher, **arguments)
 
 
 def tune(
-    data: Data,
-    output: Output,
+    data: OptionalData = None,
     *,
+    output: Output,
     max_trials: Annotated[int | None, Option(help="8, unless --max-seconds is given.")] = None,
     max_seconds: Annotated[float | None, Option(help="Start no trial after this long.")] = None,
     directory: Annotated[
@@ -52,7 +64,8 @@ def tune(
         check_writable(plot)
     arguments = _prepare(data, output, training, reading)
     arguments |= {"max_trials": max_trials, "max_seconds": max_seconds}
-    search = ktc.tune(source(data), directory=directory or f"{output}.sweeps", **arguments)
+    arguments["directory"] = directory or f"{output}.sweeps"
+    search = ktc.tune(source(data) if data else None, **arguments)
     if search.best_model is None:
         return
     formats = {"score": "{:.2%}".format, "seconds": "{:.0f}".format}
@@ -65,13 +78,32 @@ def tune(
 
 
 def _prepare(
-    data: list[str], output: Path, training: TrainingFlags, reading: WeightedFlags
+    data: list[str] | None, output: Path, training: TrainingFlags, reading: WeightedFlags
 ) -> dict[str, Any]:
     """Find the mistakes that need no TensorFlow, then start it."""
     check_model_path(output)
     arguments = training.given() | reading.given()
-    open_examples(source(data), **reading.given())
+    if not (data or training.unlabelled):
+        raise ValueError("Name the labelled data, or give --classes and --unlabelled.")
+    if training.classes is not None:
+        read_classes(training.classes)
+    if data:
+        old = read_model_config(training.like) if training.like else {"metadata": {}}
+        known = {
+            "multi_label": old.get("multi_label", False),
+            "known": KnownColumns.of(old["metadata"]),
+        }
+        open_examples(source(data), **known | reading.given())
     if training.unlabelled not in (None, "-"):
         open_tables(training.unlabelled, ReadOptions(encoding=reading.encoding), labelled=False)
+    instructions = arguments.pop("instructions", "")
+    if (training.teacher or "").startswith(CHAT):
+        name = arguments["teacher"].removeprefix(CHAT)
+        arguments["teacher"] = ktc.ChatTeacher(name, instructions=instructions)
+        arguments.setdefault("answers", f"{output}.answers.jsonl")
+    elif instructions:
+        raise ValueError(f"--instructions is for a chat teacher; add --teacher {CHAT}MODEL.")
+    elif training.teacher == "none":
+        arguments["teacher"] = None
     start_tensorflow()
     return arguments

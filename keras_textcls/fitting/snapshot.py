@@ -12,7 +12,7 @@ from keras_textcls.models.text_model import TextModel
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The weights, the optimiser with its rate, the random state, and what the model says of itself.
+    """The weights, the optimiser with its rate, the random state, and the model's metadata.
 
     A refused `fit`, a diverged one, a fold, a checkpoint and a sweep's winner all go back to one.
 

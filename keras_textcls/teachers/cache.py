@@ -55,14 +55,18 @@ class CachedTeacher:
         return rows.reshape(len(texts), len(self.teacher.classes.columns))
 
     def add(self, answers: Sequence[Answer]) -> None:
-        fresh = {key: x.row for x in answers if (key := _key(x.text)) not in self._rows}
-        self._rows |= fresh
-        if fresh and self._folder:
-            keys = b"".join(fresh)
+        fresh = [answer for answer in answers if _key(answer.text) not in self._rows]
+        self._rows |= {_key(answer.text): answer.row for answer in fresh}
+        self.store(fresh, self._folder)
+
+    @staticmethod
+    def store(answers: Sequence[Answer], folder: Path | None) -> None:
+        if answers and folder:
+            keys = b"".join(_key(answer.text) for answer in answers)
             name = PATTERN.replace("*", hashlib.sha256(keys).hexdigest()[:16])
-            with despite_a_full_disk(), atomic_path(self._folder / name) as partial:
-                table = np.frombuffer(keys, np.uint8).reshape(len(fresh), -1)
-                np.savez(partial, keys=table, rows=np.array(list(fresh.values())))
+            with despite_a_full_disk(), atomic_path(folder / name) as partial:
+                table = np.frombuffer(keys, np.uint8).reshape(len(answers), -1)
+                np.savez(partial, keys=table, rows=np.array([answer.row for answer in answers]))
 
     def _forget(self) -> None:
         self._rows.clear()

@@ -72,7 +72,7 @@ def _attributes(value: Any) -> list[Any]:
 
 
 def _referred_to(function: types.FunctionType) -> Iterator[Any]:
-    """Its variables from outside. A library's functions are left out, since upgrades change them."""
+    """Its variables from outside, but for a library's functions, which upgrades change."""
     codes = [x for x in _parts(function.__code__, 0) if isinstance(x, types.CodeType)]
     values = [function.__globals__.get(name) for code in codes for name in code.co_names]
     for cell in function.__closure__ or ():

@@ -1,8 +1,9 @@
 """Whatever the user gave as a teacher, behind one interface."""
 
+import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -88,12 +89,13 @@ class Teacher:
         stated = getattr(self.given, "identity", None)
         return stated if isinstance(stated, str) else f"{self.name}#{fingerprint(self.given)[:12]}"
 
-    def answers(self, texts: Sequence[str]) -> Iterator[Answer]:
+    def answers(self, texts: Sequence[str]) -> Generator[Answer, None, None]:
         """Ask about each text, and yield the answers as they arrive."""
         if _is_chat(self.given):
             classes = self.classes.described(), self.classes.multi_label
-            for index, said in self.given.answers(texts, *classes):
-                yield Answer(texts[index], self.classes.row(said), said)
+            with contextlib.closing(self.given.answers(texts, *classes)) as replies:
+                for index, said in replies:
+                    yield Answer(texts[index], self.classes.row(said), said)
             return
         size = FREE_BATCH if self.paid is False else PAID_BATCH
         for start in range(0, len(texts), size):

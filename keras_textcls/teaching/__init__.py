@@ -1,1 +1,1 @@
-"""Teaching: a teacher's probabilities on unlabelled and made-up texts, for a student to learn."""
+"""The stage in which a teacher labels unlabelled and made-up texts for a student to learn."""

@@ -5,9 +5,11 @@ time goes by the word, and a student learns most from seeing which part of a tex
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+
+Count = Callable[[int, int], int]
 
 MOST_TEXTS = 24_000
 TEXTS_PER_SOURCE = 8

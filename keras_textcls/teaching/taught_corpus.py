@@ -37,7 +37,7 @@ class TaughtCorpus(Corpus):
         others = (Example(text, (), 1 / boost) for text in texts)
         super().__init__(itertools.chain(own, others), labelled.multi_label)
         self.columns, self.declared = labelled.columns, labelled.class_names()
-        self._labelled = labelled
+        self.source, self._labelled = labelled.source, labelled
         self._natural_rows = len(labelled) + len(real)
         self.soft = np.zeros((0, len(self.declared)), np.float16)
 

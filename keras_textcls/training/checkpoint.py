@@ -1,88 +1,75 @@
 """One file from which an interrupted run goes on."""
 
-import dataclasses
 import json
 import warnings
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from keras_textcls.data import atomic_path
-from keras_textcls.fitting.strategies import is_chief, workers_agree
-from keras_textcls.training.editions import EDITIONS
-from keras_textcls.training.identity import LAYERS, stable_name
-from keras_textcls.training.state import State
+from keras_textcls.fitting.strategies import is_chief
 
-FORMAT_VERSION = 2
-_REMEDY = "Delete it to start afresh, or choose another with --checkpoint."
+FORMAT_VERSION = 3
+REMEDY = "Delete it to start afresh, or choose another with --checkpoint."
+_ARRAY = "$array"
 
 
 class Checkpoint:
-    """Stores a run's state and arrays, and knows nothing of its stages.
+    """Stores each stage's result under a name, and knows nothing of the stages.
 
-    The file is a NumPy archive with a JSON `state`. It is replaced in one step, so a kill at any
-    moment leaves a whole one.
+    A result is lists, dicts, numbers, strings and NumPy arrays. The file is a NumPy archive with a
+    JSON `state`. It is replaced in one step, so a kill at any moment leaves a whole one.
 
     Args:
-        path: The file, or `None` to keep nothing.
-        strategy: Only its chief writes, and all its workers must see the same file.
+        path: The file, or `None` to keep the results in memory.
+        strategy: Only its chief writes.
 
     Attributes:
-        edition: The number of the edition that the stored run began under, if there is one.
-        arrays: The stored weights, until a round takes them.
+        older: The state and the arrays of a file in an earlier format, until they are migrated.
+        is_current: Whether the file holds all the results.
     """
 
-    def __init__(self, path: Path | None, strategy: Any) -> None:
+    def __init__(self, path: Path | None = None, strategy: Any = None) -> None:
         self.path = path
-        self.strategy = strategy
-        self.writes = path is not None and is_chief(strategy)
-        self.edition: int | None = None
-        self.state = State()
-        self.arrays: dict[str, np.ndarray] = {}
-        self._identity: dict[str, Any] | None = None
+        self.writes = path is not None and (strategy is None or is_chief(strategy))
+        self.results: dict[str, Any] = {}
+        self.older: tuple[dict[str, Any], dict[str, np.ndarray]] | None = None
+        self.is_current = False
         if path is not None and path.exists():
             self._read(path)
 
-    def claim(self, identity: dict[str, Any], edition: int) -> None:
-        """Keep this run's state from now on, or refuse if the file is of another run."""
-        identity = json.loads(json.dumps(identity))
-        if not workers_agree(self.strategy, json.dumps(identity)):
-            raise ValueError("The workers differ in data or settings; run one command on them all.")
-        stored = identity if self._identity is None else self._identity
-        for name in {LAYERS: None} | stored | identity:
-            was, now = stored.get(name), identity.get(name)
-            if was != now and not (name == LAYERS and was is None):
-                change = f"was {was!r} and is now {now!r}"
-                change = {"data": "differs", "layers": "differ"}.get(name.split()[-1], change)
-                raise ValueError(
-                    f"{self.path} is from another training: the {name} {change}. {_REMEDY}"
-                )
-        if not workers_agree(self.strategy, json.dumps([self.state.done, self.state.epochs])):
-            raise ValueError(f"The workers do not all see {self.path}; put it on a shared disk.")
-        self._identity, self.edition = identity, edition
+    def once(self, name: str, stage: Callable[[], Any], save: bool = True) -> Any:
+        """The stored result, or else the stage's. A stored tuple comes back as a list."""
+        if name not in self.results:
+            self.results[name] = stage()
+            if save:
+                self.save()
+        return self.results[name]
 
-    def begin(self) -> None:
-        """Write the identity before the first epoch, to say whose teacher is beside the file."""
-        if not self.state.epochs:
-            self.write({})
-
-    def disown(self) -> None:
-        """Let any run claim the file."""
-        self._identity = self.edition = None
-
-    def write(self, arrays: dict[str, np.ndarray]) -> None:
+    def save(self) -> None:
         """A checkpoint that cannot be written is no reason to lose the training."""
-        if not (self.writes and self.path):
-            return
-        header = {"format_version": FORMAT_VERSION, "identity": self._identity}
-        state = json.dumps(header | {"edition": self.edition} | dataclasses.asdict(self.state))
-        try:
-            with atomic_path(self.path) as partial, partial.open("wb") as file:
-                np.savez(file, state=state, **arrays)  # type: ignore[arg-type]
-        except OSError as error:
-            warnings.warn(f"Training goes on without a new checkpoint. {error}", stacklevel=2)
+        if self.writes and self.path:
+            self.is_current = False
+            try:
+                self.write(self.path)
+                self.is_current = True
+            except OSError as error:
+                warnings.warn(f"Training goes on without a new checkpoint. {error}", stacklevel=2)
+
+    def write(self, path: Path) -> None:
+        arrays: dict[str, Any] = {}
+
+        def set_aside(array: np.ndarray) -> dict[str, str]:
+            arrays[name := str(len(arrays))] = array
+            return {_ARRAY: name}
+
+        content = {"format_version": FORMAT_VERSION, "results": self.results}
+        state = np.frombuffer(json.dumps(content, default=set_aside).encode(), np.uint8)
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            np.savez(file, state=state, **arrays)
 
     def discard(self) -> None:
         if self.writes and self.path:
@@ -91,26 +78,18 @@ class Checkpoint:
     def _read(self, path: Path) -> None:
         try:
             with np.load(path, allow_pickle=False) as archive:
-                self.arrays = dict(archive)
-            stored = json.loads(str(self.arrays.pop("state")))
-            version, self._identity = stored.pop("format_version"), stored.pop("identity")
+                arrays = dict(archive)
+            state = arrays.pop("state")
+            stored = json.loads(
+                state.tobytes() if state.ndim else str(state),
+                object_hook=lambda x: arrays[x[_ARRAY]] if _ARRAY in x else x,
+            )
+            version = stored["format_version"]
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-            raise ValueError(f"{path} is not a checkpoint of this package. {_REMEDY}") from None
-        if version > FORMAT_VERSION or stored.get("edition", 1) > len(EDITIONS):
+            raise ValueError(f"{path} is not a checkpoint of this package. {REMEDY}") from None
+        if version > FORMAT_VERSION:
             raise ValueError(f"{path} is from a newer keras-textcls; upgrade to go on from it.")
-        if version == 1 and self._identity:
-            self._identity["architecture"] = stable_name(self._identity["architecture"])
-            stored = _from_format_1(**stored)
-        self.edition = stored.pop("edition")
-        self.state = State(**stored)
-
-
-def _from_format_1(stage: int, epoch: int, stopped: bool, **rest: Any) -> dict[str, Any]:
-    """Its stage 0 was the first round, and its stage 1 the last."""
-    name = "last_round" if stage else "first_round"
-    return rest | {
-        "edition": 1,
-        "done": ["first_round", "calibrate"] if stage else [],
-        "epochs": {"first_round": len(rest["history"]["loss"]), name: epoch},
-        "stopped": [name] if stopped else [],
-    }
+        if version < FORMAT_VERSION:
+            self.older = stored, arrays
+        else:
+            self.results, self.is_current = stored["results"], True

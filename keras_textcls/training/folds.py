@@ -1,9 +1,7 @@
-"""Scores for held-out rows. In cross-validation that is every row, each in its turn."""
+"""The stage that scores the held-out rows. In cross-validation that is every row, in its turn."""
 
-import contextlib
-import copy
+import functools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -12,12 +10,13 @@ import numpy as np
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.corpus.splits import divide
-from keras_textcls.fitting import safeguards
+from keras_textcls.fitting.snapshot import Snapshot
 from keras_textcls.inference.calibration import Parts
-from keras_textcls.linear import fitting as linear
-from keras_textcls.linear.counts import count_ngrams
-from keras_textcls.training.rows import Fold
-from keras_textcls.training.run import Run
+from keras_textcls.linear.fitting import held_out_margins
+from keras_textcls.training.checkpoint import Checkpoint
+from keras_textcls.training.plan import Fold, Plan
+from keras_textcls.training.progress import Progress
+from keras_textcls.training.recording import Round
 
 BLENDED_EPOCHS = 0.5
 """With a linear branch or a teacher, the share of the epochs that the other folds get."""
@@ -25,74 +24,68 @@ LINEAR_FOLDS = 4
 MOST_LINEAR_CLASSES = 30
 
 
-def held_out_parts(run: Run) -> tuple[Corpus, Parts]:
-    """The rows that the run is judged on, and their scores from weights that never saw them."""
-    model, (first, *others) = run.model, run.rows.folds
-    found = [model.parts(first.held.each_text())]
+def cross_validate(
+    model: TextClassifier,
+    start: Snapshot,
+    first: Round,
+    plan: Plan,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    own_rates: bool,
+) -> tuple[Corpus, Parts]:
+    """The rows that the run is judged on, and their scores from weights that never saw them.
+
+    Args:
+        start: The untrained model, which every fold begins from.
+        own_rates: Whether the user's callbacks set the learning rate in the first round.
+    """
+    first.snapshot.restore(model)
+    held, others = plan.folds[0].held, plan.folds[1:]
+    found = [model.parts(held.each_text())]
     if not others:
-        return first.held, found[0]
+        return held, found[0]
     title = f"Cross-validating, so that every row counts: {len(others)} more folds"
-    with _restoring(model):
-        for fold in run.progress.track(others, len(others), title):
-            _fit_afresh(run, fold)
-            found.append(model.parts(fold.held.each_text()))
-    held = first.held.take(np.concatenate([fold.held.rows for fold in run.rows.folds]))
+    try:
+        for number, fold in enumerate(progress.track(others, len(others), title), 2):
+            stage = functools.partial(_fit_fold, model, start, first, plan, fold, own_rates)
+            found.append(Parts(*checkpoint.once(f"fold {number}", stage)))
+    finally:
+        first.snapshot.restore(model)  # An error must not hand the user a fold's weights.
+    held = held.take(np.concatenate([fold.held.rows for fold in plan.folds]))
     logits = np.concatenate([part.logits for part in found])
     if model.linear is None:
         return held, Parts(logits, None)
-    if not _is_taught(run) and model.num_classes <= MOST_LINEAR_CLASSES:
-        return held, Parts(logits, _closer_margins(run, held))
+    if not plan.taught and model.num_classes <= MOST_LINEAR_CLASSES:
+        return held, Parts(logits, _closer_margins(model, plan, held))
     return held, Parts(logits, np.concatenate([part.margins for part in found]))
 
 
-def _is_taught(run: Run) -> bool:
-    return bool(run.facts.get("teacher", {}).get("used"))
-
-
-def _fit_afresh(run: Run, fold: Fold) -> None:
-    """As the first round did, to the epoch that it kept. Reusing the model saves a trace."""
-    model, epochs = run.model, run.model.recipe.epochs or 1
-    for variable, value in zip(safeguards.changing_variables(model), run.start, strict=True):
-        variable.assign(value)
-    for variable in model.optimizer.variables:
-        if variable.name not in ("learning_rate", "dynamic_scale"):
-            variable.assign(np.zeros(variable.shape, variable.dtype))
-    model.metadata[safeguards.LEARNED_ROWS] = [0] * model.num_classes
-    if model.linear is not None or _is_taught(run):
-        epochs = math.ceil(BLENDED_EPOCHS * epochs)
+def _fit_fold(
+    model: TextClassifier, start: Snapshot, first: Round, plan: Plan, fold: Fold, own_rates: bool
+) -> Parts:
+    """Train as the first round did, up to the epoch that it kept. One model saves a new trace."""
+    epochs, kept = model.recipe.epochs or 1, first.kept_epoch(model.recipe.patience)
 
     def stop(epoch: int, logs: Any) -> None:
-        model.stop_training |= epoch >= run.state.kept_epoch(model.recipe.patience)
+        model.stop_training |= epoch >= kept
 
     callbacks = [keras.callbacks.LambdaCallback(on_epoch_end=stop)]
+    if own_rates and len(first.rates) > kept:
+        callbacks.append(keras.callbacks.LearningRateScheduler(lambda epoch: first.rates[epoch]))
+    elif model.linear is not None or plan.taught:
+        epochs = math.ceil(BLENDED_EPOCHS * epochs)
+    start.restore(model)
     model._initial_epoch = None
     model.fit(fold.training, epochs=epochs, callbacks=callbacks, verbose=0, refit_linear=True)
+    return model.parts(fold.held.each_text())
 
 
-def _closer_margins(run: Run, held: Corpus) -> np.ndarray:
+def _closer_margins(model: TextClassifier, plan: Plan, held: Corpus) -> np.ndarray:
     """From more folds than the network can afford, so from nearly all the rows each time."""
-    model, seed, everything = run.model, run.job.seed, run.rows.everything
-    branch, names = model.linear, model.class_names
-    assert branch is not None
-    margins = np.zeros((len(everything.label_ids), len(names)), np.float32)
-    for part in divide(held, LINEAR_FOLDS * len(run.rows.folds), seed):
-        solved = linear.solution_for(branch, everything.without(part), model.encoder, names, seed)
-        rows, counts = count_ngrams(part, model.encoder, branch.by_word, len(names), seed)
-        margins[rows.rows] = solved.margins(counts)
+    assert model.linear is not None
+    seed, names = model.metadata["seed"], model.class_names
+    margins = np.zeros((len(held.label_ids), len(names)), np.float32)
+    for part in divide(held, LINEAR_FOLDS * len(plan.folds), seed):
+        rows = plan.everything.without(part), part
+        margins[part.rows] = held_out_margins(model.linear, *rows, model.encoder, names, seed)
     return margins[held.rows]
-
-
-@contextlib.contextmanager
-def _restoring(model: TextClassifier) -> Iterator[None]:
-    variables = [*safeguards.changing_variables(model), *model.optimizer.variables]
-    variables += [] if model.linear is None else model.linear.variables
-    values = [variable.numpy() for variable in variables]
-    metadata, seen = copy.deepcopy(model.metadata), model.seen
-    try:
-        yield
-    finally:
-        for variable, value in zip(variables, values, strict=True):
-            variable.assign(value)
-        model.metadata.clear()
-        model.metadata.update(metadata)
-        model.seen = seen

@@ -1,79 +1,98 @@
-"""What a training depends on, so that a checkpoint or a sweep is never taken for another's."""
+"""What the user asked for, so that a checkpoint or a sweep is never taken for another's.
+
+No default is part of it, so it stays the same when a default changes.
+"""
 
 import dataclasses
 import hashlib
 import json
-import re
+from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
-from keras_textcls.classifier import TextClassifier
-from keras_textcls.models.architectures import architecture_of
-from keras_textcls.models.recipe import Recipe
+from keras_textcls.models.architectures import find_architecture
+from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.training.job import Job
-from keras_textcls.training.rows import Rows
-from keras_textcls.transformer.network import is_transformer
+from keras_textcls.transformer.embedder import embedder_for
+
+Identity = dict[str, Any]
 
 LAYERS = "network's layers"
-"""Only in the identity of a user's own network, and never in one that format 1 stored."""
-_LAST_SETTING_OF_FORMAT_1 = "refit"
+PROBE = "teacher's answers"
+"""A function's probabilities for a few texts. They are compared within a tolerance."""
+PROBE_TOLERANCE = 1e-3
+_UNSET = "left to its default"
 
 
-def identity_of(model: TextClassifier, rows: Rows) -> dict[str, Any]:
-    """Taken from the untrained model. A sweep's folder is named by its hash, order and all."""
-    frozen = hashlib.sha256()
-    coverage = model.metadata.get("vector_coverage")
-    if coverage or is_transformer(model.network):
-        frozen.update(ascii([model.encoder.vocabulary, coverage]).encode())
-        for weight in model.network.non_trainable_weights:
-            frozen.update(weight.numpy().tobytes())
-    settings = dataclasses.asdict(model.recipe)
-    later = list(settings)[list(settings).index(_LAST_SETTING_OF_FORMAT_1) + 1 :]
+def identity_of(job: Job) -> Identity:
+    weighted = job.corpus.weighted(job.class_weight, job.corpus.class_names())
     identity = {
-        "training data": rows.everything.fingerprint(),
-        "architecture": stable_name(model.network.name),
-        "seed": model.metadata["seed"],
-        **{name: x for name, x in settings.items() if name not in later or x is not None},
-        "validation data": rows.validation and rows.validation.fingerprint(),
-        "word vectors' data": frozen.hexdigest(),
-        "number of parameters": model.count_params(),
+        "training data": weighted.fingerprint(),
+        "validation data": job.validation and job.validation.fingerprint(),
+        "list of classes": list(map(str, job.corpus.class_names())),
+        "architecture": find_architecture(job.architecture).name,
+        LAYERS: _own_layers(job),
+        "seed": job.seed,
+        "recipe": job.recipe if isinstance(job.recipe, str) else "a Recipe",
+        **({} if isinstance(job.recipe, str) else dataclasses.asdict(job.recipe)),
+        **job.given_settings(),
+        "word vectors' data": job.vectors and _file_digest(Path(job.vectors)),
+        "backbone's data": job.function and embedder_for(job.function, job.corpus).identity,
+        "precision": job.precision,
     }
-    if architecture_of(model.network) is None:
-        identity[LAYERS] = digest(_layers(model.network))
-    return identity
+    return as_stored(identity)
 
 
-def teaching_identity(job: Job) -> dict[str, Any]:
-    """A student's defaults are not the untaught model's, so the settings given count too."""
-    if job.teacher is None:
-        return {}
-    recipe = Recipe().replace(**job.settings)
-    return {
-        "teacher": getattr(job.teacher, "identity", job.teacher),
-        "unlabelled data": digest(job.unlabelled),
-        "list of settings given": {name: getattr(recipe, name) for name in sorted(job.settings)},
-    }
+def as_stored(identity: Identity) -> Identity:
+    return dict(json.loads(json.dumps({x: y for x, y in identity.items() if y is not None})))
 
 
-def as_format_1(identity: dict[str, Any], model: TextClassifier) -> dict[str, Any]:
-    """The identity that the first release gave the same training."""
-    kept = {name: value for name, value in identity.items() if name != LAYERS}
-    return kept | {"architecture": model.network.name}
-
-
-def stable_name(name: str) -> str:
-    """Keras numbers the models that have no name in the order that a process builds them."""
-    return re.sub(r"^(functional|sequential)_\d+$", r"\1", name)
+def difference(stored: Identity, now: Identity) -> str | None:
+    """The first thing that has changed, in words."""
+    for name in stored | now:
+        was, value = stored.get(name, _UNSET), now.get(name, _UNSET)
+        if name == PROBE and _UNSET not in (was, value) and np.shape(was) == np.shape(value):
+            if np.abs(np.subtract(was, value)).max() > PROBE_TOLERANCE:
+                return "the teacher gives other answers"
+        elif was != value:
+            told = " and is now ".join(x if x is _UNSET else repr(x) for x in (was, value))
+            verbs = {"data": "differs", "layers": "differ", "answers": "differ"}
+            return f"the {name} {verbs.get(name.split()[-1], f'was {told:.200}')}"
+    return None
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
 
 
-def _layers(layer: keras.layers.Layer) -> list[Any]:
+def layers_of(layer: keras.layers.Layer) -> list[Any]:
+    """The kinds and the plain settings of a network's layers, without their names."""
     if isinstance(layer, keras.Model):
-        return [_layers(each) for each in layer.layers]
+        return [layers_of(each) for each in layer.layers]
     config = layer.get_config()
     plain = {name: x for name, x in config.items() if isinstance(x, str | int | float)}
     return [type(layer).__name__, plain | {"name": None}]
+
+
+def _own_layers(job: Job) -> str | None:
+    """Of a user's network, built for a fixed encoder, since the real one depends on defaults."""
+    if not callable(job.architecture):
+        return None
+    encoder = TextEncoder([str(number) for number in range(100)], "abc")
+    try:
+        return digest(layers_of(job.architecture(encoder, len(job.corpus.class_names()))))
+    except Exception:  # Building it for the real encoder will report any real mistake.
+        return None
+
+
+def _file_digest(path: Path) -> str:
+    """A file of vectors may take minutes to read, so this looks at its size and its two ends."""
+    if not path.is_file():
+        return str(path)
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        start = file.read(2**20)
+        file.seek(max(size - 2**20, 0))
+        return f"{size}-{hashlib.sha256(start + file.read()).hexdigest()[:12]}"

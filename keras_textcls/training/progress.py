@@ -15,6 +15,8 @@ from keras_textcls.data.messages import example_line
 from keras_textcls.reports.display import plain
 
 QUIET_SECONDS = 45
+FIRST_ESTIMATE_SECONDS = 5
+"""After this long, the rate so far says how long the rest will take. It is reported if long."""
 EXAMPLES = 3
 Item = TypeVar("Item")
 
@@ -38,6 +40,8 @@ class Progress(keras.callbacks.Callback):
 
     def show_examples(self, corpus: Corpus) -> None:
         """The first row of each of the first few labels."""
+        if not len(corpus):
+            return
         rows = np.sort(np.unique(corpus.label_ids, return_index=True)[1])[:EXAMPLES]
         self.say(f"Read {len(corpus):,} rows, such as these.")
         for text, row in zip(corpus.take(rows).each_text(), rows, strict=True):
@@ -47,10 +51,12 @@ class Progress(keras.callbacks.Callback):
         """Go through the items with a bar, or where there is no terminal a line now and then."""
         self.say(f"{title}.")
         self._begin(title, total)
-        for done, item in enumerate(items, 1):
-            yield item
-            self._advance(done, total)
-        self._end()
+        try:
+            for done, item in enumerate(items, 1):
+                yield item
+                self._advance(done, total)
+        finally:
+            self._end()
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._begin(f"Epoch {epoch + 1}/{self.params['epochs']}", self.params["steps"])
@@ -65,17 +71,19 @@ class Progress(keras.callbacks.Callback):
         self.say(f"{self.title}: {figures} ({time.monotonic() - self.started:.1f} s)")
 
     def _begin(self, title: str, total: int) -> None:
-        self.started = self.reported = time.monotonic()
+        self.started = time.monotonic()
+        self.next_report = self.started + FIRST_ESTIMATE_SECONDS
         self.title = title
         self.task = self.bar.add_task(title, total=total)
         self.bar.start()
 
     def _advance(self, done: int, total: int) -> None:
         self.bar.advance(self.task)
-        if self.bar.disable and done < total and time.monotonic() > self.reported + QUIET_SECONDS:
-            self.reported = time.monotonic()
-            left = (self.reported - self.started) * (total - done) / done
-            self.say(f"  {done / total:.0%} done, with {left:.0f} s to go.")
+        if self.bar.disable and done < total and (now := time.monotonic()) > self.next_report:
+            self.next_report, left = now + QUIET_SECONDS, (now - self.started) * (total / done - 1)
+            if left > QUIET_SECONDS / 2:
+                wait = f"{left / 60:.0f} minutes" if left > 100 else f"{left:.0f} s"
+                self.say(f"  {done / total:.0%} done, with about {wait} to go.")
 
     def _end(self) -> None:
         self.close()

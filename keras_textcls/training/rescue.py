@@ -5,33 +5,36 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from keras_textcls.classifier import TextClassifier
 from keras_textcls.fitting.strategies import is_chief
 from keras_textcls.models.copying import plain_copy
-from keras_textcls.training.run import Run
+from keras_textcls.training.checkpoint import Checkpoint
+from keras_textcls.training.job import Job
+from keras_textcls.training.recording import FIRST_ROUND
 
 
 @contextlib.contextmanager
-def keeping_the_model(run: Run) -> Iterator[None]:
+def keeping_the_model(model: TextClassifier, job: Job, checkpoint: Checkpoint) -> Iterator[None]:
     """An error after the first epoch gets the model as its `model`, and a note on where it is."""
     try:
         yield
     except Exception as error:
-        if not run.state.epochs:
+        if FIRST_ROUND not in checkpoint.results:
             raise
-        error.model = run.model  # type: ignore[attr-defined]
-        if (path := run.checkpoint.path) and path.exists():
+        error.model = model  # type: ignore[attr-defined]
+        if checkpoint.is_current:
+            path = checkpoint.path
             error.add_note(f"The training is kept in {path}, and the same command goes on from it.")
-        elif saved := _save_elsewhere(run):
+        elif is_chief(job.strategy) and (saved := _save_elsewhere(model)):
             error.add_note(f"The trained model is kept in {saved}, and in this error's model.")
         else:
-            error.add_note("The trained model is kept in this error's model attribute.")
+            error.add_note("The trained model is kept only in this error's model attribute.")
         raise
 
 
-def _save_elsewhere(run: Run) -> Path | None:
-    with contextlib.suppress(Exception):  # the first error is the one to report
-        if is_chief(run.job.strategy):
-            path = Path(tempfile.mkdtemp(prefix="keras-textcls-"), "model.keras")
-            plain_copy(run.model).save(path)
-            return path
+def _save_elsewhere(model: TextClassifier) -> Path | None:
+    with contextlib.suppress(Exception):  # The first error is the one to report.
+        path = Path(tempfile.mkdtemp(prefix="keras-textcls-"), "model.keras")
+        plain_copy(model).save(path)
+        return path
     return None

@@ -1,212 +1,98 @@
-"""The stages from examples to a finished model, in the one order that `train` and `tune` run."""
+"""The stages from a plan to a finished model, in the one order that `train` and `tune` run.
 
-import contextlib
-import dataclasses
-import functools
-import math
-import threading
+    plan -> build -> first round -> cross-validate -> calibrate -> last round -> model
+
+Each stage returns its result, and changes none that it is given. They all train one Keras model,
+since a new one would be traced again, but each first restores the snapshot that it is given.
+"""
+
 import warnings
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
-import keras
-import numpy as np
-
-from keras_textcls.corpus import sketches
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.near_copies import copy_groups, count_copies
-from keras_textcls.fitting.optimizers import Schedule, early_stopping, peak_rate, sets_the_rate
-from keras_textcls.fitting.safeguards import StopOnDivergence
-from keras_textcls.inference import calibration
-from keras_textcls.linear.branch import LinearBranch
-from keras_textcls.linear.fitting import solution_for
+from keras_textcls.classifier import TextClassifier
+from keras_textcls.fitting.snapshot import Snapshot
 from keras_textcls.models.copying import outside_strategy, plain_copy
-from keras_textcls.reports.diagnoses import diagnose
-from keras_textcls.reports.scores import scores_of
-from keras_textcls.text.vectors import Coverage
-from keras_textcls.training import estimates, teaching
-from keras_textcls.training.folds import held_out_parts
-from keras_textcls.training.recorder import Recorder
-from keras_textcls.training.run import Run
-from keras_textcls.transformer.frozen_states import frozen_states
-from keras_textcls.transformer.network import is_transformer
+from keras_textcls.training import agreement
+from keras_textcls.training.building import build
+from keras_textcls.training.calibrating import Calibrated, calibrate, uncalibrated
+from keras_textcls.training.callbacks import UserCallbacks
+from keras_textcls.training.checkpoint import Checkpoint
+from keras_textcls.training.folds import cross_validate
+from keras_textcls.training.identity import digest
+from keras_textcls.training.job import Job
+from keras_textcls.training.plan import Plan
+from keras_textcls.training.progress import Progress
+from keras_textcls.training.recording import FIRST_ROUND, LAST_ROUND, Round
+from keras_textcls.training.rescue import keeping_the_model
+from keras_textcls.training.rounds import first_round, last_round
 
-LAST_ROUND_EPOCHS = 0.25
-LAST_ROUND_RATE = 0.3
-"""The last round, on all the rows, takes these shares of the epochs and of the learning rate."""
-SOLVED_AHEAD_ROWS = 5000
-
-Stage = Callable[[Run], None]
-
-
-def teach(run: Run) -> None:
-    """With a teacher, turn the rows into a student's lessons."""
-    if run.job.teacher is not None and run.teacher is None:
-        run.checkpoint.begin()
-        teaching.teach(run, advance)
+RESOLVED, CALIBRATED, VERSION = "resolved", "calibrated", "version"
 
 
-def first_round(run: Run) -> None:
-    """Fit on the training rows, and end on the epoch that was best on the validation rows."""
-    model, rows = run.model, run.rows
-    run.progress.say(_opening_line(run))
-    epochs = model.recipe.epochs or 1
-    _solve_ahead(run)
-    run.relay.total = epochs + _last_round_epochs(run)
-    if is_transformer(model.network):
-        _start_transformer(run)
-    stops = rows.validation is not None and model.recipe.patience
-    stopping = early_stopping(model.recipe) if stops else None
-    _fit(
-        run,
-        "first_round",
-        rows.training,
-        epochs,
-        run.stoppers,
-        stopping,
-        validation_data=rows.validation,
-    )
-    if run.state.diverged and not run.state.history:
-        raise ValueError(
-            "Training diverged in its first epoch, so there is no good one to keep; try a "
-            f"learning_rate below {peak_rate(model.recipe):g}."
-        )
+class Validated(NamedTuple):
+    """A run up to its calibration, which is as far as a sweep takes each trial."""
+
+    model: TextClassifier
+    first: Round
+    calibrated: Calibrated
 
 
-def calibrate(run: Run) -> None:
-    """Set the confidence and the threshold on the validation rows, and score the model there."""
-    if run.rows.validation is not None:
-        decision, (held, parts) = run.model.decision, held_out_parts(run)
-        spare = run.rows.spare and run.model.parts(run.rows.spare.each_text())
-        targets = held.targets(run.model.class_names)
-        groups = copy_groups(held)[held.rows]
-        calibration.calibrate(decision, *parts, targets, run.job.precision, spare or None, groups)
-        probabilities = np.asarray(decision.probabilities(decision.call(*parts)))
-        answers = calibration.held_out_answers(
-            decision, probabilities, targets, run.job.precision, groups
-        )
-        scores = scores_of(run.model, held, probabilities, answers)
-        scores = dataclasses.replace(scores, folds=len(run.rows.folds))
-        run.state.validation = scores.summary()
-        run.state.warnings = diagnose(run.model, held, scores)
-        run.progress.say(f"Validation: {scores.headline()}")
-        if teacher := run.facts.get("teacher"):
-            measure, title = run.model.targets.measure, run.model.targets.title
-            who = "student" if teacher["used"] else "untaught model"
-            run.progress.say(
-                f"Validation {title} side by side: teacher {teacher['validation'][measure]:.1%}, "
-                f"{who} {getattr(scores, measure):.1%}."
-            )
-    run.state.decision = [weight.tolist() for weight in run.model.decision.get_weights()]
+def validate(
+    job: Job, plan: Plan, checkpoint: Checkpoint, progress: Progress, user: UserCallbacks
+) -> Validated:
+    if job.precision is not None and not plan.folds:
+        raise ValueError("precision needs validation rows, and there are none; hold some out.")
+    model = build(job, plan, progress)
+    start = Snapshot.of(model)
+    checkpoint.once(RESOLVED, lambda: job.defaults.resolved_as(model.recipe), save=False)
+    _forget_if_outdated(checkpoint, digest([plan.version, model.encoder.vocabulary]), progress)
+    with keeping_the_model(model, job, checkpoint):
+        first = first_round(model, start, job, plan, checkpoint, progress, user)
+
+        def judge() -> Calibrated:
+            rates = user.set_the_rate
+            held, parts = cross_validate(model, start, first, plan, checkpoint, progress, rates)
+            return calibrate(model, held, parts, job, plan, progress)
+
+        found = checkpoint.once(CALIBRATED, judge) if plan.folds else uncalibrated(plan)
+    return Validated(model, first, Calibrated(*found))
 
 
-def last_round(run: Run) -> None:
-    """Learn from the held-out rows too, briefly and at a low rate."""
-    if not (epochs := _last_round_epochs(run)) or run.state.diverged:
-        return
-    recipe, relay, history = run.model.recipe, run.relay, run.state.history
-    run.progress.say(f"Learning from all {len(run.rows.everything):,} rows.")
-    relay.offset = run.state.epochs.get("first_round", 0)
-    relay.total = relay.offset + epochs
-    kept = run.state.kept_epoch(recipe.patience)
-    relay.carried = {name: x[kept] for name, x in history.items() if name.startswith("val_")}
-    schedule = Schedule(recipe.schedule, LAST_ROUND_RATE * peak_rate(recipe))
-    ours = [] if sets_the_rate([relay]) else [schedule]
-    run.model._initial_epoch = None
-    _fit(run, "last_round", run.rows.everything, epochs, ours, refit_linear=True)
-
-
-def finish(run: Run) -> None:
-    """Leave a plain copy of the model, with its calibration and its scores."""
-    run.relay.close()
-    model, state = plain_copy(run.model), run.state
-    for weight, value in zip(model.decision.weights, state.decision or (), strict=True):
+def finish(
+    validated: Validated,
+    job: Job,
+    plan: Plan,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    user: UserCallbacks,
+) -> TextClassifier:
+    """A plain copy of the model after its last round, with its calibration and its scores."""
+    trained, first, calibrated = validated
+    with keeping_the_model(trained, job, checkpoint):
+        last_round(trained, first, plan, checkpoint, progress, user).snapshot.restore(trained)
+        user.close()
+        model = plain_copy(trained)
+    for weight, value in zip(model.decision.weights, calibrated.decision or (), strict=False):
         weight.assign(value)
-    model.metadata.update(validation=state.validation, history=state.history, **run.facts)
-    model.seen = sketches.with_rows(model.seen, run.rows.training.labelled())  # a sweep's winner
-    model.metadata["warnings"] = state.warnings
-    for line in state.warnings:
+    found = [*plan.warnings, *calibrated.warnings]
+    model.metadata.update(job.facts | plan.facts | calibrated.facts)
+    model.metadata.update(history=first.history, arguments=job.arguments())
+    if plan.by_agreement:
+        shares, lines, empty = agreement.survey_classes(model, plan.everything.natural())
+        model.metadata["shares"], found = shares, [*found, *empty, agreement.ACCURACY_IS_UNKNOWN]
+        for line in lines:
+            progress.say(line)
+    model.metadata["warnings"] = found
+    for line in found:
         warnings.warn(line, stacklevel=4)
     outside_strategy(model.compile_from_recipe)
-    run.model = model
+    return model
 
 
-STAGES: list[Stage] = [teach, first_round, calibrate, last_round, finish]
-
-
-def advance(run: Run, through: Stage | None = None) -> None:
-    """Run the stages that are not done yet, up to and including `through`."""
-    for stage in STAGES:
-        if stage is teach:  # never done: the checkpoint holds no lessons, and the shelf is quick
-            stage(run)
-        elif stage.__name__ not in run.state.done:
-            stage(run)
-            run.state.done.append(stage.__name__)
-        if stage is through:
-            return
-
-
-def _fit(
-    run: Run,
-    name: str,
-    rows: Corpus,
-    epochs: int,
-    callbacks: list[Any],
-    stopping: keras.callbacks.EarlyStopping | None = None,
-    **arguments: Any,
-) -> None:
-    """One round, from wherever the checkpoint says that it was."""
-    guard = StopOnDivergence()
-    recorder = Recorder(run.checkpoint, name, guard, stopping)
-    first = [guard, *[stopping] * bool(stopping), recorder]
-    run.model.fit(
-        rows,
-        epochs=epochs,
-        initial_epoch=epochs if name in run.state.stopped else run.state.epochs.get(name, 0),
-        callbacks=[*first, *callbacks, run.relay, run.progress],
-        verbose=0,
-        **arguments,
-    )
-    run.state.diverged |= bool(guard.epoch)
-
-
-def _solve_ahead(run: Run) -> None:
-    """Train both rounds' linear branches in a thread. A network leaves a core partly idle."""
-    model, rows = run.model, run.rows
-
-    def solve(branch: LinearBranch) -> None:
-        for corpus in [rows.training, *[rows.everything] * bool(_last_round_epochs(run))]:
-            with contextlib.suppress(Exception):  # `fit` asks again, and meets it then
-                solution_for(branch, corpus, model.encoder, model.class_names, run.job.seed)
-
-    if model.linear is not None and len(rows.training) > SOLVED_AHEAD_ROWS:
-        threading.Thread(target=solve, args=[model.linear], daemon=True).start()
-
-
-def _start_transformer(run: Run) -> None:
-    """Say how long it will take, and run the frozen blocks with a bar, unlike `fit`."""
-    folds = max(len(run.rows.folds), 1)
-    seconds = estimates.tuning_seconds(run.model, run.rows.everything, run.relay.total * folds)
-    what = "Fine-tuning and teaching" if run.later_seconds else "Fine-tuning"
-    run.progress.say(f"{what} will take {estimates.about(seconds + run.later_seconds)}.")
-    track = functools.partial(run.progress.track, title="Running the frozen blocks")
-    frozen_states(run.model, run.rows.everything, track)
-
-
-def _last_round_epochs(run: Run) -> int:
-    recipe = run.model.recipe
-    has_more = recipe.refit and len(run.rows.everything) > len(run.rows.training)
-    return math.ceil(LAST_ROUND_EPOCHS * (recipe.epochs or 1)) if has_more else 0
-
-
-def _opening_line(run: Run) -> str:
-    model, rows = run.model, run.rows
-    line = (
-        f"Training {model.network.name} on {len(rows.training):,} rows in "
-        f"{model.num_classes:,} classes, with {len(rows.validation or ()):,} for validation"
-    )
-    if covered := model.metadata.get("vector_coverage"):
-        line += f"; {Coverage(**covered)}"
-    if run.job.validation is None and rows.validation and (copies := count_copies(run.job.corpus)):
-        line += f". {copies:,} rows are copies or near copies of others, and stay on the same side"
-    return line + "."
+def _forget_if_outdated(checkpoint: Checkpoint, version: str, progress: Progress) -> None:
+    """Weights that learned from other answers, or for another vocabulary, are of no use."""
+    if checkpoint.results.setdefault(VERSION, version) != version:
+        progress.say("The teacher's answers have changed, so the student starts afresh.")
+        trained = (FIRST_ROUND, "fold", CALIBRATED, LAST_ROUND)
+        kept = {x: y for x, y in checkpoint.results.items() if not x.startswith(trained)}
+        checkpoint.results = kept | {VERSION: version}

@@ -57,10 +57,8 @@ def sample_for_head(corpus: Corpus, num_classes: int, seed: int) -> Corpus:
     return corpus.take(usable[: max(MOST_ROWS, ROWS_PER_CLASS * num_classes)])
 
 
-def fit_head(vectors: Any, corpus: Any, class_names: Any) -> Head:
+def fit_head(vectors: np.ndarray, corpus: Corpus, class_names: list[Any]) -> Head:
     """The penalty and the temperature are chosen by cross-validation within these rows."""
-    if isinstance(class_names, Corpus):  # training/teacher_training.py still gives the model first
-        vectors, corpus, class_names = corpus, class_names, vectors.class_names
     mean, variance = vectors.mean(0), max(float(vectors.var(0).mean()), 1e-9)
     length = np.sqrt(vectors.shape[1])
     features = ((vectors - mean) / (np.sqrt(variance) * length)).astype(np.float32)

@@ -3,39 +3,42 @@
 import contextlib
 import gc
 import io
-import json
 import time
 import warnings
 from pathlib import Path
 from typing import Any
 
 import keras_tuner
-import numpy as np
 from keras_tuner.engine.base_tuner import BaseTuner
 from keras_tuner.engine.trial import Trial
 
-from keras_textcls.data import atomic_path
-from keras_textcls.fitting.strategies import in_scope
+from keras_textcls.classifier import TextClassifier
+from keras_textcls.migrations import sweeps as older
 from keras_textcls.training import stages
-from keras_textcls.training.recorder import variables_of
-from keras_textcls.training.run import Run
-from keras_textcls.tuning.oracle import DefaultsFirst, write_json
+from keras_textcls.training.building import build
+from keras_textcls.training.callbacks import UserCallbacks
+from keras_textcls.training.checkpoint import Checkpoint
+from keras_textcls.training.progress import Progress
+from keras_textcls.training.recording import FIRST_ROUND
+from keras_textcls.tuning.oracle import DefaultsFirst
 from keras_textcls.tuning.space import SearchSpace
+from keras_textcls.tuning.trials import Trials
 
-WEIGHTS_FILE = "weights.npz"
-HISTORY_FILE = "history.json"
+TRIAL_FILE = "trial.checkpoint"
 
 
 class Sweep(BaseTuner):
-    """Runs the trials in a folder that it never empties, and keeps the leaders' weights there.
+    """Runs the trials in a folder that it never empties, and keeps the leaders' weights there."""
 
-    Args:
-        run: Each trial is this run with other settings.
-    """
-
-    def __init__(self, oracle: DefaultsFirst, space: SearchSpace, folder: Path, run: Run) -> None:
-        self.space = space
-        self.run = run
+    def __init__(
+        self,
+        oracle: DefaultsFirst,
+        space: SearchSpace,
+        folder: Path,
+        trials: Trials,
+        progress: Progress,
+    ) -> None:
+        self.space, self.trials, self.progress = space, trials, progress
         with contextlib.redirect_stdout(io.StringIO()):  # it prints when it resumes
             super().__init__(oracle, space, str(folder.parent), folder.name, overwrite=False)
         if self.oracle is oracle:  # a worker only borrows the chief's
@@ -65,8 +68,9 @@ class Sweep(BaseTuner):
         values = ", ".join(f"{name} {x}" for name, x in trial.hyperparameters.values.items())
         title = f"Trial {int(trial.trial_id) + 1} ({values or 'defaults'})"
         try:
-            run = self.build(trial)
-            stages.advance(run, through=stages.calibrate)
+            job, plan = self.trials(self.space(trial.hyperparameters))
+            results = Checkpoint()
+            model, _, found = stages.validate(job, plan, results, Progress(False), UserCallbacks())
         except OSError:
             raise
         except Exception as error:
@@ -75,41 +79,31 @@ class Sweep(BaseTuner):
             trial.status, trial.message = "FAILED", " ".join(str(error).split())[:300]
             warnings.warn(f"{title} failed, and the sweep goes on: {trial.message}", stacklevel=2)
             return
-        score = (run.state.validation or {})[run.model.targets.measure]
+        scores, measure = (
+            found.facts["validation"] or found.facts["agreement"],
+            model.targets.measure,
+        )
+        score = scores.get(measure, scores.get("agreement"))
         leaders = [t.score for t in self.oracle.get_best_trials() if t.status == "COMPLETED"]
         if score >= max(leaders, default=0):
-            self._keep(run, trial)
+            results.write(Path(self.get_trial_dir(trial.trial_id), TRIAL_FILE))
         seconds = time.monotonic() - started
         self.oracle.update_trial(trial.trial_id, {"score": score, "seconds": seconds})
         trial.status = "COMPLETED"
-        self.run.progress.say(f"{title}: {score:.2%} ({seconds:.0f} s)")
+        self.progress.say(f"{title}: {score:.2%} ({seconds:.0f} s)")
 
-    def build(self, trial: Trial) -> Run:
-        return self.run.trial(self.space(trial.hyperparameters))
-
-    def winner(self, trial: Trial) -> Run:
-        """The trial's run, past its first round unless its weights are on another machine."""
-        run, folder = self.build(trial), Path(self.get_trial_dir(trial.trial_id))
-        run.progress = self.run.progress
-        if not (folder / WEIGHTS_FILE).exists():
-            return run
-        with np.load(folder / WEIGHTS_FILE, allow_pickle=False) as archive:
-            arrays = list(archive.values())
-        if (folder / HISTORY_FILE).exists():
-            with in_scope(run.job.strategy):
-                run.model.optimizer.build(run.model.trainable_weights)
-            for variable, value in zip(variables_of(run.model), arrays, strict=True):
-                variable.assign(value)
-            vars(run.state).update(json.loads((folder / HISTORY_FILE).read_bytes()))
-        else:  # the first layout kept the weights alone
-            run.model.set_weights(arrays)
-        run.state.done.append(stages.first_round.__name__)
-        return run
-
-    def _keep(self, run: Run, trial: Trial) -> None:
-        """With the optimiser and the random state, so that the winner ends as `train` would."""
-        folder = Path(self.get_trial_dir(trial.trial_id))
-        kept = ("history", "epochs", "diverged")
-        write_json(folder / HISTORY_FILE, {name: getattr(run.state, name) for name in kept})
-        with atomic_path(folder / WEIGHTS_FILE) as partial:
-            np.savez(partial, *(x.numpy() for x in variables_of(run.model)))
+    def finished(self, trial: Trial) -> TextClassifier:
+        """The trial's model, as `train` ends it. It is trained again if its weights are elsewhere."""
+        job, plan = self.trials(self.space(trial.hyperparameters))
+        folder, results, user = (
+            Path(self.get_trial_dir(trial.trial_id)),
+            Checkpoint(),
+            UserCallbacks(),
+        )
+        results.results = Checkpoint(folder / TRIAL_FILE).results
+        results.results.pop(stages.CALIBRATED, None)  # The precision may be another one now.
+        if not results.results and (folder / older.WEIGHTS_FILE).exists():
+            untrained = build(job, plan, Progress(False))
+            older.first_round_in(folder, untrained, plan).store(results, FIRST_ROUND)
+        validated = stages.validate(job, plan, results, self.progress, user)
+        return stages.finish(validated, job, plan, results, self.progress, user)

@@ -1,7 +1,6 @@
-"""From labelled texts to a finished classifier."""
+"""From labelled texts, or from class names and unlabelled ones, to a finished classifier."""
 
 import contextlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,30 +14,39 @@ from keras_textcls.data import check_model_path, check_writable
 from keras_textcls.fitting.strategies import Strategy, is_chief
 from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.teaching.teachers import TeacherLike
+from keras_textcls.planning.arguments import File, read_arguments
+from keras_textcls.planning.like import accepts_like
+from keras_textcls.planning.plans import make_plan
+from keras_textcls.planning.resuming import resume
+from keras_textcls.teachers.teacher import TeacherLike
+from keras_textcls.teaching.folder import TeachingFolder
 from keras_textcls.training import stages
+from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
-from keras_textcls.training.editions import find_edition
-from keras_textcls.training.job import Job
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.rescue import keeping_the_model
-from keras_textcls.training.run import Run
-from keras_textcls.training.shelf import Shelf
 from keras_textcls.workflows.keywords import Settings, with_settings
 
 FEW_ROWS = 2000
 
 
+@accepts_like
 @with_settings
 def train(
-    texts: Any,
+    texts: Any = None,
     labels: Any = None,
     *,
+    classes: Any = None,
+    off_topic: Any = None,
+    like: TextClassifier | File | None = None,
     architecture: ArchitectureLike = "dense_cnn",
     recipe: str | Recipe = "auto",
     vectors: Vectors = None,
     teacher: TeacherLike | None = None,
     unlabelled: Any = None,
+    budget: int | None = None,
+    answers: File | None = None,
+    keep_teacher: File | None = None,
     validation: Any = None,
     multi_label: bool = False,
     class_weight: ClassWeight = None,
@@ -46,8 +54,8 @@ def train(
     precision: float | None = None,
     seed: int = 0,
     strategy: Strategy = "auto",
-    output: str | os.PathLike[str] | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    output: File | None = None,
+    checkpoint: File | None = None,
     callbacks: Sequence[keras.callbacks.Callback] = (),
     verbose: bool = True,
     **settings: Unpack[Settings],
@@ -56,16 +64,27 @@ def train(
 
     Args:
         texts: Raw strings, or with no `labels` files, a name, a table or a `tf.data` dataset.
+            With `classes` and `unlabelled`, there need be none.
         labels: One for each text; with `multi_label`, a list for each.
+        classes: Names, a dict from names to descriptions, or a file with a column for each. Unless
+            you give a `teacher`, a transformer matches the unlabelled texts to them.
+        off_topic: The label, or a list of those, that means "none of these". For such rows,
+            abstaining is right.
+        like: A model or its file. Whatever you leave out here is as that model was trained.
         architecture: `"dense_cnn"`, `"wide"`, `"pretrained"` (a fine-tuned transformer) or a
             function; see `TextClassifier.from_examples`.
         recipe: `"auto"`, `"paper"` or a `Recipe`.
         vectors: A file of word vectors, a name such as `"glove"`, `"word2vec"`, or
             `"pretrained"` for a word table from a transformer.
-        teacher: `"auto"` fine-tunes a transformer, which then teaches the network. Or give a
-            model, a `.keras` file, or a function from a list of texts to probabilities, with a
-            column for each class in sorted order. The setting `backbone` names the transformer.
+        teacher: `"auto"` trains a transformer, which then teaches the network. Or give a model, a
+            `.keras` file, a scikit-learn classifier, a `ChatTeacher`, or a function from a list of
+            texts to class names, to dicts of probabilities, or to probabilities with a column for
+            each class in sorted order. The setting `backbone` names the transformer.
         unlabelled: Texts, files or a table for the teacher to label.
+        budget: The most texts that the teacher is asked about, those in `answers` included.
+        answers: A `.jsonl` file that keeps a paid teacher's answers, so that none is paid for
+            twice. With `output`, it is `OUTPUT.answers.jsonl` by default.
+        keep_teacher: A `.keras` file to save the transformer to, that was trained to teach.
         validation: The share of rows to hold out, or rows of your own, which are never trained
             on: `(texts, labels)` or a path. Without it, up to 2,000 rows are cross-validated.
         multi_label: Whether a text has any number of labels.
@@ -83,7 +102,8 @@ def train(
 
     Returns:
         A float32 model on one device, with no optimiser state. `metadata["validation"]` holds
-        its scores on the held-out rows, from before it learned from them.
+        its scores on the held-out rows, from before it learned from them. With too few labels
+        for that, it is `None`, and `metadata["agreement"]` compares the model with its teacher.
 
     Raises:
         Any error after the first epoch holds the model so far in its `model` attribute.
@@ -93,18 +113,23 @@ def train(
         >>> model.classify(["Where is my parcel?"])
         ['shipping']
     """
-    if output is not None:
-        check_model_path(output)
-    if checkpoint is not None:
-        check_writable(checkpoint)
-        if output is not None and Path(checkpoint).resolve() == Path(output).resolve():
-            raise ValueError(f"{output} cannot be both the output and the checkpoint.")
-    job = Job.read(
+    _check_paths(output, checkpoint, keep_teacher)
+    user, beside = UserCallbacks(callbacks), output or checkpoint
+    job, teaching = read_arguments(
         texts,
         labels,
+        Path(f"{beside}.answers.jsonl") if beside else None,
+        classes=classes,
+        off_topic=off_topic,
+        like=like,
         architecture=architecture,
         recipe=recipe,
         vectors=vectors,
+        teacher=teacher,
+        unlabelled=unlabelled,
+        budget=budget,
+        answers=answers,
+        keep_teacher=keep_teacher,
         validation=validation,
         multi_label=multi_label,
         class_weight=class_weight,
@@ -112,38 +137,36 @@ def train(
         precision=precision,
         seed=seed,
         strategy=strategy,
-        teacher=teacher,
-        unlabelled=unlabelled,
         **settings,
     )
     store = Checkpoint(Path(checkpoint) if checkpoint else None, job.strategy)
-    shelf = Shelf(store.path and Path(f"{store.path}.teaching"), store.writes)
-    if not store.state.epochs and shelf.is_empty():
-        store.disown()  # a run that ended before any work must not block its corrected command
+    folder = TeachingFolder(store.path and Path(f"{store.path}.teaching"), store.writes)
     with contextlib.closing(Progress(verbose)) as progress:
-        run = Run(job, find_edition(store.edition), progress, store, callbacks)
-        store.claim(run.identity() | {"precision": precision}, run.edition.number)
         progress.show_examples(job.corpus)
-        run.shelf = shelf
-        if store.path and not store.path.exists():
-            run.shelf.clear()  # it may be another training's
-        if job.unlabelled_rows > 1.1 * len(job.unlabelled):  # more than a few copies were left out
-            progress.say(
-                f"Sampled {len(job.unlabelled):,} distinct texts of the {job.unlabelled_rows:,} "
-                "unlabelled ones; max_unlabelled sets how many."
-            )
-        if run.state.epochs:
-            progress.say(f"Going on from {checkpoint}.")
-        with keeping_the_model(run):
-            stages.advance(run)
-            if output is not None and is_chief(job.strategy):
-                run.model.save(output)
-                progress.say(f"Saved {output} ({Path(output).stat().st_size / 1e6:.1f} MB).")
-        if len(job.corpus) < FEW_ROWS and job.teacher is None and run.model.recipe.backbone is None:
+        job, teaching = resume(job, teaching, store, folder, progress)
+        plan = make_plan(job, teaching, store, folder, progress)
+        validated = stages.validate(job, plan, store, progress, user)
+        model = stages.finish(validated, job, plan, store, progress, user)
+        if output is not None and is_chief(job.strategy):
+            with keeping_the_model(model, job, store):
+                model.save(output)
+            progress.say(f"Saved {output} ({Path(output).stat().st_size / 1e6:.1f} MB).")
+        if len(job.corpus) < FEW_ROWS and teaching is None and model.recipe.backbone is None:
             progress.say(
                 'With so few labels, a teacher helps: teacher="auto" (--teacher auto) lets a '
                 "pretrained transformer teach this network, best with unlabelled texts too."
             )
     store.discard()
-    run.shelf.clear()
-    return run.model
+    folder.clear()
+    return model
+
+
+def _check_paths(output: File | None, checkpoint: File | None, teacher: File | None) -> None:
+    if output is not None:
+        check_model_path(output)
+    if checkpoint is not None:
+        check_writable(checkpoint)
+    roles: dict[Path, str] = {}
+    for role, path in {"output": output, "checkpoint": checkpoint, "teacher": teacher}.items():
+        if path is not None and (first := roles.setdefault(Path(path).resolve(), role)) != role:
+            raise ValueError(f"{path} cannot be both the {first} and the {role}.")

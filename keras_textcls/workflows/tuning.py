@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import os
 import tempfile
 import time
 import warnings
@@ -21,18 +20,16 @@ from keras_textcls.data import check_writable
 from keras_textcls.fitting.strategies import Strategy, resolve_strategy
 from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.teaching.teachers import TeacherLike
-from keras_textcls.training import stages
-from keras_textcls.training.editions import EDITIONS, Edition
-from keras_textcls.training.identity import as_format_1, digest
-from keras_textcls.training.job import Job
+from keras_textcls.planning.arguments import File, read_arguments
+from keras_textcls.planning.like import accepts_like
+from keras_textcls.teachers.teacher import TeacherLike
+from keras_textcls.teaching.folder import TeachingFolder
 from keras_textcls.training.progress import Progress
-from keras_textcls.training.rescue import keeping_the_model
-from keras_textcls.training.run import Run
-from keras_textcls.training.shelf import Shelf
+from keras_textcls.tuning.folders import find_sweep
 from keras_textcls.tuning.oracle import MOST_TRIALS, DefaultsFirst
-from keras_textcls.tuning.space import SearchSpace, Space
+from keras_textcls.tuning.space import Space
 from keras_textcls.tuning.sweep import Sweep
+from keras_textcls.tuning.trials import Trials
 from keras_textcls.workflows.keywords import Settings, with_settings
 
 if TYPE_CHECKING:
@@ -62,23 +59,31 @@ class Search:
         from keras_textcls.reports import plots
 
         title = "accuracy" if self.best_model is None else self.best_model.targets.title
+        if self.best_model is not None and self.best_model.metadata.get("agreement"):
+            title = title.replace("accuracy", "agreement")
         return plots.sweep(self.trials, list(self.trials.columns[1:-2]), title)
 
 
+@accepts_like
 @with_settings
 def tune(
-    texts: Any,
+    texts: Any = None,
     labels: Any = None,
     *,
     max_trials: int | None = None,
     max_seconds: float | None = None,
-    directory: str | os.PathLike[str] | None = None,
+    directory: File | None = None,
     space: Space | None = None,
+    classes: Any = None,
+    off_topic: Any = None,
+    like: TextClassifier | File | None = None,
     architecture: ArchitectureLike = "dense_cnn",
     recipe: str | Recipe = "auto",
     vectors: Vectors = None,
     teacher: TeacherLike | None = None,
     unlabelled: Any = None,
+    budget: int | None = None,
+    answers: File | None = None,
     validation: Any = None,
     multi_label: bool = False,
     class_weight: ClassWeight = None,
@@ -92,6 +97,7 @@ def tune(
     """Try the defaults and then other settings, and finish the best model.
 
     A trial's score is its calibrated validation accuracy; for multi-label data, its macro-F1.
+    With too few labels to validate on, it is the agreement with the teacher.
 
     Args:
         texts: As for `train`.
@@ -119,11 +125,15 @@ def tune(
             "A trial runs on one machine; unset TF_CONFIG, and run trials in parallel."
         )
     arguments: dict[str, Any] = {
+        "classes": classes,
+        "off_topic": off_topic,
         "architecture": architecture,
         "recipe": recipe,
         "vectors": vectors,
         "teacher": teacher,
         "unlabelled": unlabelled,
+        "budget": budget,
+        "answers": answers,
         "validation": validation,
         "multi_label": multi_label,
         "class_weight": class_weight,
@@ -133,19 +143,21 @@ def tune(
         "strategy": strategy,
         **settings,
     }
-    job = Job.read(texts, labels, **arguments)
-    budget = max_trials or (MOST_TRIALS if max_seconds else DEFAULT_TRIALS)
-    oracle = DefaultsFirst(budget, started + (max_seconds or math.inf), job.seed)
+    usual_answers = Path(directory, "answers.jsonl") if directory else None
+    job, teaching = read_arguments(texts, labels, usual_answers, like=like, **arguments)
+    most = max_trials or (MOST_TRIALS if max_seconds else DEFAULT_TRIALS)
+    oracle = DefaultsFirst(most, started + (max_seconds or math.inf), job.seed)
     with (
         tempfile.TemporaryDirectory() as scratch,
         contextlib.closing(Progress(verbose)) as progress,
     ):
-        run, points, folder = _find_sweep(job, space, Path(directory or scratch), progress)
         progress.show_examples(job.corpus)
-        run.shelf = Shelf(folder / "teaching" if directory else None)
-        stages.advance(run, through=stages.teach)  # once, for all the trials
+        found = find_sweep(job, teaching, space, Path(directory or scratch), progress)
+        folder, shared, job, teaching, points = found
+        first, kept = points(keras_tuner.HyperParameters()), TeachingFolder(folder / "teaching")
+        trials = Trials(job, teaching, shared, kept, first, progress)
         try:
-            sweep = Sweep(oracle, points, folder, run)
+            sweep = Sweep(oracle, points, folder, trials, progress)
             if done := len(oracle.finished()):
                 progress.say(f"Going on from the {done} finished trials in {folder}.")
             sweep.search()
@@ -159,42 +171,11 @@ def tune(
             warnings.warn(shortfall, stacklevel=2)
         elif shortfall:
             progress.say(shortfall)
-        winner = sweep.winner(ranked[0])
-        with keeping_the_model(winner):
-            stages.advance(winner)
+        model = sweep.finished(ranked[0])
     best = points(ranked[0].hyperparameters)
-    return Search(winner.model, best, _table(ranked), arguments | best)
-
-
-def _find_sweep(
-    job: Job, space: Space | None, directory: Path, progress: Progress
-) -> tuple[Run, SearchSpace, Path]:
-    """The sweep that this call began, under whichever edition; or else a new one."""
-    found = []
-    for edition in reversed(EDITIONS):
-        run, points, names = _plan(job, space, edition, progress)
-        found.append((run, points, directory / names[0]))
-        for folder in (directory / name for name in names):
-            if folder.exists():
-                return run, points, folder
-        if not any(directory.glob("sweep-*")):
-            break
-    return found[0]
-
-
-def _plan(
-    job: Job, space: Space | None, edition: Edition, progress: Progress
-) -> tuple[Run, SearchSpace, list[str]]:
-    """The run that the trials vary, their space, and the names that their folder may have."""
-    run = Run(job, edition, progress)
-    if run.rows.validation is None:
-        raise ValueError("Trials are compared on validation rows, and there are none; add some.")
-    points = SearchSpace(job.architecture, edition.recipe(job), job.settings, space)
-    default = run.trial(points(hp := keras_tuner.HyperParameters()))
-    default.progress = progress  # it says what it downloads
-    identity = default.identity()
-    identities = [identity, as_format_1(identity, default.model)]
-    return run, points, [f"sweep-{digest([x, hp.get_config()['space']])}" for x in identities]
+    if teaching and teaching.answers and teaching.answers.path:
+        arguments["answers"] = teaching.answers.path
+    return Search(model, best, _table(ranked), trials.pinned | arguments | best)
 
 
 def _kept(folder: Path, directory: Any) -> str:

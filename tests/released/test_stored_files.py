@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
+from tools import fixtures
 from tools.fixtures import RUN, STOPS, TAUGHT, Interrupt, run_rows
 
 FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
@@ -30,6 +32,14 @@ def test_a_model_gives_its_answers(path):
     model, expected = ktc.load_model(path), recorded(path)
     assert model.classify(expected["texts"]) == expected["labels"]
     np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=1e-4)
+
+
+@each("*.pickle")
+def test_a_pickled_model_and_estimator_give_their_answers(path):
+    (model, estimator), expected = pickle.loads(path.read_bytes()), recorded(path)
+    assert model.classify(expected["texts"]) == expected["labels"]
+    found = estimator.predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected["scores"], atol=1e-4)
 
 
 @pytest.mark.slow
@@ -85,6 +95,41 @@ def test_a_sweep_goes_on(path, tmp_path):
     assert search.trials["window_size"].is_unique
     assert len(list(tmp_path.iterdir())) == 1
     assert before and all(file.read_bytes() == content for file, content in before.items())
+    assert search.best_model.classify(["bad film"]) == ["poor"]
+
+
+@pytest.mark.slow
+@each("teacher_*.zip")
+def test_a_student_goes_on_beside_its_stored_transformer(path, tmp_path, monkeypatch, capsys):
+    name, counter = path.stem.removeprefix("teacher_"), Interrupt(100)
+    shutil.unpack_archive(path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    if name != "unfinished":
+        shutil.rmtree("backbone")  # the stored teacher is enough
+    settings = fixtures.TRANSFORMER | fixtures.TRANSFORMER_RUNS[name] | {"verbose": True}
+    rows = fixtures.transformer_rows(name)
+    model = ktc.train(*rows, checkpoint="state", callbacks=[counter], **settings)
+    assert 100 - counter.left == (7 if name == "unfinished" else 5)
+    assert capsys.readouterr().err.count("Epoch ") == 100 - counter.left  # none is the teacher's
+    expected = recorded(tmp_path / "run")
+    np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=0.02)
+    assert model.metadata["teacher"]["used"]
+
+
+@pytest.mark.slow
+@each("taught_sweeps.zip")
+@pytest.mark.parametrize("kind", ["function", "transformer"])
+def test_a_sweep_goes_on_with_its_teacher(kind, path, tmp_path, monkeypatch):
+    def teacher(texts):
+        raise AssertionError(texts)
+
+    shutil.unpack_archive(path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree("backbone")
+    settings = TAUGHT | {"teacher": teacher} if kind == "function" else fixtures.TRANSFORMER
+    search = ktc.tune(*run_rows(), directory=kind, max_trials=2, **settings | {"folds": 0})
+    assert len(search.trials) == 2 and not list(tmp_path.glob("*/*/trial_*/*.checkpoint"))
+    assert search.best_model.metadata["teacher"]["used"]
     assert search.best_model.classify(["bad film"]) == ["poor"]
 
 

@@ -10,20 +10,7 @@ from keras_textcls.teaching import verdict
 from keras_textcls.teaching.augmenting import augment
 from keras_textcls.teaching.sampling import sample_texts
 from keras_textcls.teaching.taught_corpus import TaughtCorpus
-from keras_textcls.teaching.teachers import Teacher
 from tools.fixtures import Interrupt
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        lambda texts: [[0.2, 0.8]] * len(texts),
-        lambda texts: [{"pos": 0.8, "neg": 0.2}] * len(texts),
-        lambda texts: pd.DataFrame({"pos": 0.8, "neg": 0.2}, index=texts),
-    ],
-)
-def test_a_functions_columns_go_by_name_where_they_have_one(answer):
-    np.testing.assert_allclose(Teacher.of(answer, ["neg", "pos"], False)(["a"]), [[0.2, 0.8]])
 
 
 @pytest.mark.parametrize(
@@ -33,7 +20,14 @@ def test_a_functions_columns_go_by_name_where_they_have_one(answer):
         ({"teacher": lambda x: np.full((len(x), 2), np.nan)}, "NaN or infinity for the text"),
         ({"teacher": lambda x: [[-3, 4]] * len(x)}, "as logits are"),
         ({"teacher": lambda x: [[0.1, 0.1]] * len(x)}, "do not add up to 1"),
-        ({"teacher": lambda x: ["pos"] * len(x)}, "no table of numbers"),
+        ({"teacher": lambda x: "pos"}, "no list of answers"),
+        ({"teacher": lambda x: ["pos"]}, r"1 answers for \d+ texts"),
+        ({"teacher": "auto", "budget": 10}, "is for a teacher that costs money"),
+        ({"teacher": len, "unlabelled": ["a"], "budget": 0}, "budget is 0"),
+        ({"teacher": len, "unlabelled": ["a"], "answers": "a.csv"}, "must end in .jsonl"),
+        ({"keep_teacher": "teacher.keras"}, "it makes none here"),
+        ({"classes": ["pos", "other"]}, "neg are not among the classes"),
+        ({"classes": ["pos", "neg", "7"]}, "7 say nothing"),
         ({"teacher": 3}, "teacher is 3"),
         ({"teacher": "absent.keras"}, "no model at absent.keras"),
         ({"teacher": "auto", "unlabelled": "absent.txt"}, "absent.txt does not exist"),

@@ -9,7 +9,7 @@ from keras.callbacks import LambdaCallback
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
-from keras_textcls.training import teacher_training
+from keras_textcls.teaching import fine_tuning
 from tools.fixtures import Interrupt
 
 pytestmark = pytest.mark.slow
@@ -92,8 +92,8 @@ def test_a_resumed_run_repeats_neither_teacher_nor_labelling(
         ktc.train(*tiny, callbacks=[Interrupt(2)], **arguments)
     with pytest.raises(ValueError, match="the unlabelled data differs"):
         ktc.train(*tiny, **arguments | {"unlabelled": INBOX[1:]})
-    monkeypatch.setattr(teacher_training, "Run", None)
-    monkeypatch.setattr("keras_textcls.teaching.teachers.Teacher.__call__", None)
+    monkeypatch.setattr(fine_tuning, "stages", None)
+    monkeypatch.setattr("keras_textcls.teachers.teacher.Teacher.call", None)
     counter = Interrupt(9)
     model = ktc.train(*tiny, callbacks=[counter], **arguments)
     assert counter.left == 7 and "refund" in model.encoder.vocabulary  # the backbone's word
@@ -107,7 +107,7 @@ def test_a_refused_teacher_does_not_block_the_corrected_call(fault, tiny, quick,
         "backbone": {"teacher": "auto", "backbone": tmp_path},
         "answers": {"teacher": lambda x: np.full((len(x), 2), np.nan)},
     }
-    with pytest.raises((ValueError, OSError, ImportError)):
+    with pytest.raises((ValueError, OSError)):
         ktc.train(*tiny, **wrong[fault], **arguments)
     assert ktc.train(*tiny, teacher=Oracle(), **arguments).metadata["teacher"]["used"]
     assert not list(tmp_path.iterdir())

@@ -12,7 +12,8 @@ import pytest
 
 import keras_textcls as ktc
 from keras_textcls.corpus.reader import READ_OPTIONS
-from keras_textcls.training import editions, stages
+from keras_textcls.migrations import editions
+from keras_textcls.training import stages
 from keras_textcls.workflows.keywords import Settings
 from tools.fixtures import RUN, Interrupt, run_rows
 
@@ -21,10 +22,10 @@ RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"
 
 @pytest.mark.parametrize("call", [ktc.train, ktc.tune])
 def test_train_and_tune_run_the_same_list(call, tiny, quick, monkeypatch):
-    def added(run):
-        raise LookupError(len(run.rows.training))
+    def first_round(model, start, job, plan, *_):
+        raise LookupError(len(plan.training))
 
-    monkeypatch.setattr(stages, "STAGES", [added, *stages.STAGES])
+    monkeypatch.setattr(stages, "first_round", first_round)
     with pytest.raises(LookupError, match="24"):
         call(*tiny, validation=0.25, **quick)
 
@@ -97,9 +98,7 @@ def assert_is_of_the_first_edition(model):
 
 @pytest.mark.parametrize("recipe", ["paper", ktc.Recipe.paper("dense_cnn")])
 def test_the_first_editions_paper_recipe(recipe):
-    job = SimpleNamespace(
-        recipe=recipe, architecture="dense_cnn", settings={}, validation=None, teacher=None
-    )
-    first, latest = (editions.find_edition(number).recipe(job) for number in (1, None))
+    job = SimpleNamespace(recipe=recipe, architecture="dense_cnn", settings={})
+    first, latest = (editions.defaults_of(number).recipe(job, None) for number in (1, 2))
     assert (first.hidden_units, first.as_released, first.early_exit) == (256, None, None)
     assert latest == ktc.Recipe.paper("dense_cnn")

@@ -10,6 +10,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
+from keras_textcls.training import stages
 from keras_textcls.tuning.sweep import Sweep
 
 QUICK = {"depth": 2, "filters": 4, "attention": False, "epochs": 1, "folds": 0}
@@ -51,23 +52,27 @@ def test_stock_tuners(tuner, budget, tiny, tmp_path):
 
 def test_a_sweep_resumes_but_never_on_other_data(tiny, tmp_path, monkeypatch):
     (tmp_path / "mine.txt").write_text("keep")
-    started, models, build = [], [], Sweep.build
+    started, models, run_trial, build = [], [], Sweep.run_trial, stages.build
 
     def interrupted_once(self, trial):
         started.append(trial.trial_id)
         if len(started) == 2:
             raise KeyboardInterrupt
-        run = build(self, trial)
-        models.append(weakref.ref(run.model.network.get_layer("block_2").kernel.value))
-        return run
+        run_trial(self, trial)
 
-    monkeypatch.setattr(Sweep, "build", interrupted_once)
+    def noting(*arguments):
+        model = build(*arguments)
+        models.append(weakref.ref(model.network.get_layer("block_2").kernel.value))
+        return model
+
+    monkeypatch.setattr(Sweep, "run_trial", interrupted_once)
+    monkeypatch.setattr(stages, "build", noting)
     arguments = {"directory": tmp_path, "verbose": False, **QUICK}
     with pytest.raises(KeyboardInterrupt):
         ktc.tune(*tiny, max_trials=9, **arguments)
     with pytest.warns(UserWarning, match="4 finished trials: every point of the space"):
         search = ktc.tune(*tiny, max_trials=9, **arguments)
-    assert started[:-1] == ["0", "1", "1", "2", "3"]  # and then the winner, once more
+    assert started == ["0", "1", "1", "2", "3"]
     trials = search.trials.set_index("trial")
     assert sorted(trials["window_size"]) == [2, 3, 5, 7]
     assert trials.loc[1, "window_size"] == ktc.Recipe().window_size
