@@ -186,7 +186,8 @@ class TextClassifier(TextModel):
             feeding.prepare_linear(self, corpus, refit_linear, seed)
             if is_transformer(self.network) and not safeguards.learned_rows(self).any():
                 start_head(self, corpus.in_scope(), seed)
-            self.metadata.pop("validation", None)
+            for name in ("validation", "agreement"):
+                self.metadata.pop(name, None)
             promise.record(self, corpus.off_topic)
             learned = np.maximum(safeguards.learned_rows(self), rows)
             self.metadata[safeguards.LEARNED_ROWS] = learned.tolist()

@@ -49,7 +49,7 @@ def taught(task: Task, keep: Path) -> dict[str, Any]:
     """The student, its network alone, and the teacher that `teacher="auto"` trained for it."""
     started, unlabelled = time.perf_counter(), task.rest and task.rest.texts
     path, teacher = (keep.with_name(f"{keep.name}.{x}.keras") for x in ("student", "teacher"))
-    files = {"output": path, "checkpoint": keep, "keep_teacher": teacher}
+    files: dict[str, Any] = {"output": path, "checkpoint": keep, "keep_teacher": teacher}
     model = ktc.train(*task.training, teacher="auto", unlabelled=unlabelled, **files)
     result = {"seconds": time.perf_counter() - started, "megabytes": path.stat().st_size / 1e6}
     result["accuracy"] = accuracy(model.classify(task.test.texts), task.test)

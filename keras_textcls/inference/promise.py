@@ -2,7 +2,8 @@
 
 `metadata["off_topic"]` has the `labels` that mean "none of these", and their `share` of the rows
 that the model was calibrated on. `metadata["promise"]` has the `precision` that was asked for and
-the number of those `rows`. It is there only while the threshold is the one that they gave.
+the number of those `rows`. With `agreement`, their labels were a teacher's. It is there only
+while the threshold is the one that they gave.
 """
 
 from collections.abc import Sequence
@@ -53,7 +54,8 @@ def describe_promise(model: TextModel) -> str:
     if not (promise := model.metadata.get(PROMISE)):
         return ""
     share = promised_share(model)
+    what = "an agreement with the teacher" if promise.get("agreement") else "a precision"
     return (
-        f"The threshold was set for a precision of {100 * promise['precision']:g}%, on "
+        f"The threshold was set for {what} of {100 * promise['precision']:g}%, on "
         f"{promise['rows']:,} rows of which {f'{share:.1%}' if share else 'none'} were off-topic."
     )

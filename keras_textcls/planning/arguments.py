@@ -7,7 +7,7 @@ from typing import Any
 
 from keras_textcls.building.assembly import pop_function
 from keras_textcls.building.lexicon import PRETRAINED_VECTORS, Vectors
-from keras_textcls.corpus.corpus import ClassWeight, Corpus
+from keras_textcls.corpus.corpus import ClassWeight, Corpus, as_labels, is_among
 from keras_textcls.corpus.reader import Reader, pop_read_options
 from keras_textcls.data import KnownColumns, check_model_path, read_classes
 from keras_textcls.data.messages import listed
@@ -88,11 +88,13 @@ def read_arguments(
     corpus = (
         Corpus([], multi_label) if texts is None else reader.corpus(texts, labels, sample_weight)
     )
-    others = _off_topic_labels(off_topic)
-    corpus = _with_classes(corpus, described, others, new_are_welcome=like is not None)
+    others = list(as_labels(off_topic))
+    corpus = _with_classes(
+        corpus.with_off_topic(others), described, new_are_welcome=like is not None
+    )
     reader = Reader(corpus.multi_label, options, reader.known if texts is None else corpus.columns)
     if validation is not None:
-        validation = _with_classes(reader.validation(validation), None, others, False)
+        validation = reader.validation(validation).with_off_topic(others)
     descriptions = {str(name): text for name, text in (described or {}).items() if text}
     facts: dict[str, Any] = {"descriptions": descriptions} if descriptions else {}
     teaching = None
@@ -136,19 +138,13 @@ def read_arguments(
     return job, teaching
 
 
-def _off_topic_labels(given: Any) -> list[Any]:
-    return (
-        [] if given is None else list(given) if isinstance(given, list | tuple | set) else [given]
-    )
-
-
 def _with_classes(
-    corpus: Corpus, described: dict[Any, str] | None, off_topic: list[Any], new_are_welcome: bool
+    corpus: Corpus, described: dict[Any, str] | None, new_are_welcome: bool
 ) -> Corpus:
     """The corpus with the user's classes, of which some may have no rows."""
     if described is None:
         return corpus
-    names = [name for name in described if str(name) not in map(str, off_topic)]
+    names = [name for name in described if not is_among(name, corpus.off_topic)]
     spelled = set(map(str, names))
     others = [label for label in corpus.class_counts() if str(label) not in spelled]
     if others and not new_are_welcome:

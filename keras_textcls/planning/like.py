@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.data import read_model_config
 from keras_textcls.inference.intervals import wilson
+from keras_textcls.inference.promise import PROMISE
 from keras_textcls.migrations import editions
 from keras_textcls.models.architectures import ARCHITECTURES, OWN, find_architecture
 from keras_textcls.models.recipe import Recipe
@@ -49,6 +50,8 @@ def _arguments_of(old: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         "off_topic": metadata.get("off_topic", {}).get("labels"),
         "class_weight": stored["class_weight"],
     }
+    if promised := metadata.get(PROMISE):  # `calibrate` may have set it later.
+        arguments["precision"] = promised["precision"]
     if isinstance(weights := stored["class_weight"], dict):
         kept = [name for name in old["class_names"] if str(name) in weights]
         arguments["class_weight"] = {name: weights[str(name)] for name in kept}
@@ -132,8 +135,8 @@ def _promised(validation: dict[str, Any] | None, multi_label: bool) -> float | N
     bound = wilson(validation["answered_accuracy"], answered, 0.9)[0]
     precision = math.floor(100 * bound + 1e-6) / 100
     warnings.warn(
-        f"The old model abstains, and did not store its precision; its scores suggest {precision:g}, "
-        "which is used unless you give one.",
+        f"The old model abstains, and did not store its precision; its scores suggest "
+        f"{precision:g}, which is used unless you give one.",
         stacklevel=5,
     )
     return precision or None

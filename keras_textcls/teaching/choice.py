@@ -21,6 +21,7 @@ from keras_textcls.training.plan import Plan
 from keras_textcls.training.progress import Progress
 from keras_textcls.transformer.embedder import embedder_for
 from keras_textcls.transformer.loading import backbone_for
+from keras_textcls.transformer.pieces import PieceEncoder
 from keras_textcls.transformer.word_table import WordTable
 
 FROZEN_ROWS = 1000
@@ -85,6 +86,7 @@ def _frozen(
     rest = job, teaching, texts, progress
     if (path := folder.file(TEACHER)) and path.exists():  # Only format 2 stored a frozen teacher.
         model = load_model(path)
+        assert isinstance(model.encoder, PieceEncoder)
         table = WordTable(model.encoder, model.network)
         return FrozenLabeller(str(model.recipe.backbone), lambda x, _: model.embed(x), table, *rest)
     # The texts show which language to choose a backbone for.

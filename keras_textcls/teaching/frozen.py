@@ -92,10 +92,9 @@ class FrozenLabeller(Labeller):
         texts = itertools.chain(job.corpus.each_text(), self.texts.real)
         rows = Corpus((Example(x, (), 1.0) for x in texts), self._classes.multi_label)
         rows.columns, rows.declared = job.corpus.columns, self._classes.names
-        as_before = {"format_2_backbone": job.defaults.format_2_backbone}
-        model = TextClassifier(
-            **assemble(rows, PRETRAINED.name, recipe, None, job.seed, **as_before)
-        )
+        older = job.defaults.format_2_backbone
+        parts = assemble(rows, PRETRAINED.name, recipe, None, job.seed, format_2_backbone=older)
+        model = TextClassifier(**parts)
         set_head(model, head._replace(kernel=head.kernel[:, :count], bias=head.bias[:count]))
         model.metadata[LEARNED_ROWS] = [1] * count  # So that `fit` goes on from this head.
         model.seen = sketches.with_rows("", job.corpus)
@@ -116,12 +115,15 @@ class FrozenLabeller(Labeller):
         names, rows = self._classes.names, labelled.rows
         places = len(self._job.corpus) + np.array(list(answers), int)
         if answers:  # Their texts play no part in the regression.
-            own = [Example("", labelled.labels[labelled.label_ids[x]], 1.0) for x in rows]
+            own = [
+                Example("", labelled.classes_in(labelled.labels[x]), 1.0)
+                for x in labelled.label_ids[rows]
+            ]
             given = [Example("", tuple(self._classes.label(x.row)), 1.0) for x in answers.values()]
             labelled, rows = Corpus([*own, *given], True), np.concatenate([rows, places])
         else:
             rows = np.arange(len(labelled.label_ids))
-        sample = sample_for_head(labelled, len(names), self._job.seed)
+        sample = sample_for_head(labelled.in_scope(), len(names), self._job.seed)
         head = fit_head(self.vectors[rows[sample.rows]], sample, names)
         probabilities = self._probabilities(head, self.vectors)
         for place, entry in zip(places, answers.values(), strict=True):

@@ -84,9 +84,9 @@ class PaidLabeller(Labeller):
             kept = {place: answers[place] for place in sorted(set(answers) - set(held.tolist()))}
             of_folds = [self._local.label(fold.training, kept) for fold in folds]
             last = self._local.label(None, answers)
-            for version in (*of_folds, last):  # Where the user had made-up texts asked about.
+            for each in (*of_folds, last):  # Where the user had made-up texts asked about.
                 asked = len(real) + np.flatnonzero(~np.isnan(rows[len(real) :, 0]))
-                version[asked] = rows[asked]
+                each[asked] = rows[asked]
         facts = self._summary()
         version = digest([[place, int(entry.row.argmax())] for place, entry in answers.items()])
         return SoftLabels(self.texts, of_folds, last, held, rows[held], version, facts)

@@ -54,7 +54,7 @@ class Teaching:
         teacher = self.teacher
         if teacher is None or teacher.model is not None:
             return self
-        answers, first = AnswersFile(self.answers_path, teacher), []
+        answers, first = AnswersFile(self.answers_path, teacher), list[Answer]()
         if teacher.paid or (teacher.paid is None and answers.is_begun()):
             return self._paid(teacher, answers, [])
         texts = (self.unlabelled or list(dict.fromkeys(job.corpus.each_text())))[:PROBED_TEXTS]

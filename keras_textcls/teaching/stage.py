@@ -88,9 +88,8 @@ def _students_plan(
     if held.any():
         answers = zip(labels.held, map(classes.label, labels.answers), strict=True)
         rows = [(real[x], tuple(y) if classes.multi_label else y) for x, y in answers if usable[x]]
-        folds = (
-            Fold(plan.everything, Corpus((Example(*x, 1.0) for x in rows), classes.multi_label)),
-        )
+        judged = Corpus((Example(*row, 1.0) for row in rows), classes.multi_label)
+        folds = (Fold(plan.everything, judged.with_off_topic(classes.off_topic)),)
     taught = []
     for number, (fold, version) in enumerate(zip(folds, labels.of_folds, strict=False)):
         own = extra[~withheld & ~np.isin(barred_from, (number, EVERY_FOLD))]

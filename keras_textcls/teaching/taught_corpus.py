@@ -11,7 +11,6 @@ import numpy as np
 
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data import Example
-from keras_textcls.models.targets import targets_for
 
 MOST_LABEL_WEIGHT = 4.0
 
@@ -37,17 +36,25 @@ class TaughtCorpus(Corpus):
         others = (Example(text, (), 1 / boost) for text in texts)
         super().__init__(itertools.chain(own, others), labelled.multi_label)
         self.columns, self.declared = labelled.columns, labelled.class_names()
+        self.off_topic = labelled.off_topic
         self.source, self._labelled = labelled.source, labelled
         self._natural_rows = len(labelled) + len(real)
         self.soft = np.zeros((0, len(self.declared)), np.float16)
 
     def answered(self, probabilities: np.ndarray) -> Self:
-        """With a teacher's probabilities for its texts. Their labels are the likeliest classes."""
+        """With a teacher's probabilities for its texts. Their labels are the likeliest classes.
+
+        A last column may stand for "none of these". The network learns that as even odds.
+        """
         own, names = self._labelled, self.class_names()
         labels = [own.labels[index] for index in own.label_ids]
-        for row in np.asarray(targets_for(self.multi_label).hardened(probabilities), bool):
-            found = tuple(itertools.compress(names, row))
-            labels.append(found if self.multi_label else found[0])
+        if self.multi_label:
+            labels += [tuple(itertools.compress(names, row)) for row in probabilities >= 0.5]
+        else:
+            columns = [*names, *self.off_topic[:1]]
+            labels += [columns[index] for index in probabilities.argmax(1)]
+            none = probabilities[:, len(names) :].sum(1, keepdims=True)
+            probabilities = probabilities[:, : len(names)] + none / len(names)
         numbers: dict[Any, int] = {}
         other = copy.copy(self)
         other.label_ids = np.array([numbers.setdefault(x, len(numbers)) for x in labels], np.int32)

@@ -81,7 +81,7 @@ def made_up(
     total, count = sum(map(len, pools.values())), plan.recipe.augmented
     if count is None:
         count = min(usual(total - len(usable), len(real)), room - len(real))
-    known, made = set(map(group_of, real)), {}
+    known, made = set(map(group_of, real)), dict[str, int]()
     ends = np.cumsum([0, *map(len, pools.values())]) * count // max(total, 1)
     for (fold, pool), share in zip(pools.items(), np.diff(ends), strict=True):
         found = unseen(job, augmenting.augment(pool, int(share), job.seed))

@@ -88,7 +88,8 @@ def clearly_worse(teacher: Scores, alone: Scores) -> bool:
 
 
 def _mistakes(scores: Scores) -> np.ndarray:
-    return np.asarray((scores.predictions != scores.targets).reshape(scores.rows, -1).sum(1))
+    wrong = (scores.predictions != scores.targets).reshape(scores.rows, -1).sum(1)
+    return np.asarray(wrong[scores.in_scope])
 
 
 def _own_folds(job: Job) -> list[Fold]:

@@ -27,7 +27,8 @@ def summary(scores: Scores) -> dict[str, Any]:
         "interval": list(scores.accuracy_interval),
         "macro_f1": scores.macro_f1,
         "coverage": scores.coverage,
-        "answered_agreement": scores.answered_accuracy,
+        "answered_agreement": scores.precision,
+        "off_topic_share": scores.off_topic_share,
     }
 
 
@@ -37,6 +38,8 @@ def headline(found: dict[str, Any], precision: float | None) -> str:
         f"Agreement with the teacher: {found['agreement']:.1%} (95% interval {low:.1%} to "
         f"{high:.1%}), on {found['rows']:,} held-out texts."
     )
+    if share := found["off_topic_share"]:
+        line += f" The teacher finds {share:.1%} of them off-topic; the threshold allows for that."
     if precision is not None and found["answered_agreement"] is not None:
         line += (
             f" The model answers {found['coverage']:.1%} of them, and agrees on "
@@ -53,7 +56,9 @@ def survey_classes(
     sample = np.random.default_rng(0).permutation(texts.rows)[:SHARES_FROM_ROWS]
     read = list(texts.take(sample).each_text())
     probabilities = model.predict(read)
-    chosen = np.asarray(model.targets.hardened(probabilities), bool)
+    chosen = np.array(model.targets.hardened(probabilities), bool)
+    if texts.off_topic:
+        chosen &= np.asarray(model.decision.answers(probabilities)["accepted"])[:, None]
     shares = dict(zip(map(str, model.class_names), chosen.mean(0).tolist(), strict=True))
     count = EXAMPLES if len(shares) <= MANY_CLASSES else EXAMPLES_OF_MANY
     lines = ["The model's classes, each with its share of the texts, and a few of them at random:"]

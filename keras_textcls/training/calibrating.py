@@ -8,7 +8,7 @@ import numpy as np
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.corpus.near_copies import copy_groups
-from keras_textcls.inference import calibration
+from keras_textcls.inference import calibration, promise
 from keras_textcls.reports.diagnoses import diagnose
 from keras_textcls.reports.scores import scores_of
 from keras_textcls.training import agreement
@@ -43,10 +43,18 @@ def calibrate(
     scores = scores_of(model, held, probabilities, answers)
     scores = dataclasses.replace(scores, folds=len(plan.folds))
     weights = [weight.tolist() for weight in decision.get_weights()]
+    promise.record_calibration(model, held, job.precision)
+    facts = {
+        x: model.metadata[x] for x in (promise.OFF_TOPIC, promise.PROMISE) if x in model.metadata
+    }
     if plan.by_agreement:
-        facts = {"validation": None, "agreement": agreement.summary(scores)}
-        progress.say(agreement.headline(facts["agreement"], job.precision))
-        return Calibrated(weights, facts, [])
+        found = agreement.summary(scores)
+        progress.say(agreement.headline(found, job.precision))
+        if promise.PROMISE in facts:
+            facts[promise.PROMISE] |= {"agreement": True}
+        return Calibrated(weights, facts | {"validation": None, "agreement": found}, [])
+    if job.precision is not None and scores.off_topic_share:
+        progress.say(promise.describe_promise(model))
     progress.say(f"Validation: {scores.headline()}")
     if (teacher := plan.facts.get("teacher")) and teacher["validation"]:
         measure, who = model.targets.measure, "student" if plan.taught else "untaught model"
@@ -54,7 +62,9 @@ def calibrate(
             f"Validation {model.targets.title} side by side: teacher "
             f"{teacher['validation'][measure]:.1%}, {who} {getattr(scores, measure):.1%}."
         )
-    return Calibrated(weights, {"validation": scores.summary()}, diagnose(model, held, scores))
+    return Calibrated(
+        weights, facts | {"validation": scores.summary()}, diagnose(model, held, scores)
+    )
 
 
 def uncalibrated(plan: Plan) -> Calibrated:
@@ -64,4 +74,6 @@ def uncalibrated(plan: Plan) -> Calibrated:
         "neither validated nor calibrated; add more varied rows, or give validation rows."
     )
     unwanted = plan.recipe.validation_split and not plan.by_agreement
-    return Calibrated(None, {"validation": None}, [warning] if unwanted else [])
+    labels = list(plan.everything.off_topic)
+    facts = {promise.OFF_TOPIC: {"labels": labels, "share": 0.0}} if labels else {}
+    return Calibrated(None, {"validation": None} | facts, [warning] if unwanted else [])

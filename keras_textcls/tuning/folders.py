@@ -20,7 +20,7 @@ SHARED_FILE = "sweep.checkpoint"
 
 
 class Found(NamedTuple):
-    """A sweep's folder, what its trials share, and the job under the defaults that it began with."""
+    """A sweep's folder, what its trials share, and the job as the sweep began it."""
 
     folder: Path
     shared: Checkpoint

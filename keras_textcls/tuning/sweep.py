@@ -93,7 +93,7 @@ class Sweep(BaseTuner):
         self.progress.say(f"{title}: {score:.2%} ({seconds:.0f} s)")
 
     def finished(self, trial: Trial) -> TextClassifier:
-        """The trial's model, as `train` ends it. It is trained again if its weights are elsewhere."""
+        """The trial's model, as `train` ends it. It trains again if its weights are elsewhere."""
         job, plan = self.trials(self.space(trial.hyperparameters))
         folder, results, user = (
             Path(self.get_trial_dir(trial.trial_id)),
