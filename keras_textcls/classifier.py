@@ -405,8 +405,10 @@ class TextClassifier(TextModel):
 
         Args:
             texts: A list of texts, or files or a table. Any amount is streamed.
-            top: How many to give. Copies, and texts that the model was trained on, are left out.
-            **options: Those of `read_examples`.
+            top: How many to give. Copies, and texts that were trained on or passed over, are left
+                out.
+            **options: `random=True` gives a uniform sample, drawn by `seed`, to measure accuracy
+                on. `exclude` names texts or files to leave out. The rest are `read_examples`'s.
 
         Returns:
             A table with an empty `label` column. Its `save` writes a file to fill in and train on.

@@ -82,7 +82,7 @@ class Reader:
         if not len(corpus):
             raise ValueError("There are no examples: the texts and labels are empty.")
         if role == "training" and not corpus.weights.any():
-            raise ValueError("Every row's weight is zero, so there is nothing to learn from.")
+            raise ValueError("Every row has the weight 0, and with zero weight nothing is learned.")
         if isinstance(texts, ExampleFiles):
             columns = KnownColumns(texts.text_columns, texts.label_column)
             corpus.source = texts

@@ -109,7 +109,7 @@ class FrozenLabeller(Labeller):
         for place, entry in answers.items():
             row = len(self._job.corpus) + place
             known[row], trusted[row] = entry.row.argmax(), entry.checked
-        return matching.match(self.vectors, self._class_vectors, known, trusted, self._job.seed)
+        return self._matcher(known, trusted, self._job.seed)
 
     def _regress(self, labelled: Corpus, answers: Mapping[int, Entry]) -> matching.Matched:
         names, rows = self._classes.names, labelled.rows
@@ -123,7 +123,7 @@ class FrozenLabeller(Labeller):
             labelled, rows = Corpus([*own, *given], True), np.concatenate([rows, places])
         else:
             rows = np.arange(len(labelled.label_ids))
-        sample = sample_for_head(labelled.in_scope(), len(names), self._job.seed)
+        sample = sample_for_head(labelled, len(names), self._job.seed)
         head = fit_head(self.vectors[rows[sample.rows]], sample, names)
         probabilities = self._probabilities(head, self.vectors)
         for place, entry in zip(places, answers.values(), strict=True):
@@ -131,12 +131,13 @@ class FrozenLabeller(Labeller):
         return matching.Matched(probabilities, head)
 
     @functools.cached_property
-    def _class_vectors(self) -> list[np.ndarray]:
+    def _matcher(self) -> matching.Matcher:
         descriptions, names = self._classes.descriptions, list(map(str, self._classes.names))
         prompts = [matching.prompts(name, descriptions.get(name, "")) for name in names]
         prompts += [[]] * (len(self._classes.columns) - len(names))
         vectors = self._embed([text for texts in prompts for text in texts], None)
-        return np.split(vectors, np.cumsum(list(map(len, prompts)))[:-1])
+        ends = np.cumsum(list(map(len, prompts)))[:-1]
+        return matching.Matcher(self.vectors, np.split(vectors, ends))
 
     def _probabilities(self, head: Head, vectors: np.ndarray) -> np.ndarray:
         found = np.array(targets_for(self._classes.multi_label).probabilities(head.logits(vectors)))

@@ -53,6 +53,7 @@ def set_head(model: "TextModel", head: Head) -> None:
 
 
 def sample_for_head(corpus: Corpus, num_classes: int, seed: int) -> Corpus:
+    corpus = corpus.in_scope()
     usable = np.random.default_rng(seed).permutation(corpus.rows[corpus.weights[corpus.rows] > 0])
     return corpus.take(usable[: max(MOST_ROWS, ROWS_PER_CLASS * num_classes)])
 

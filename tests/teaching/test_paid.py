@@ -1,0 +1,129 @@
+"""A teacher that costs money is asked within its budget, and never twice."""
+
+import json
+
+import numpy as np
+import pytest
+
+import keras_textcls as ktc
+from keras_textcls.teachers.watch import BrokenTeacherError
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "answers.jsonl"
+
+
+@pytest.fixture
+def ask(plan_of, world, llm, path):
+    def plan(**changes):
+        arguments = {"classes": world.classes, "unlabelled": world.texts(300), "teacher": llm}
+        return plan_of(**arguments | {"answers": path, "backbone": world.encode} | changes)
+
+    return plan
+
+
+def labels_of(corpus):
+    return dict(zip(corpus.each_text(), (corpus.labels[x] for x in corpus.label_ids), strict=False))
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_the_budget_is_announced_kept_and_carried_to_the_rest(ask, world, llm, capsys):
+    plan = ask(budget=50)
+    assert "will be asked about 50 texts" in capsys.readouterr().err
+    assert len(llm.asked) == len(set(llm.asked) & set(world.texts(300))) == 50
+    taught = labels_of(plan.everything.natural())
+    assert len(taught) == 300 and np.mean([world.label(x) == y for x, y in taught.items()]) > 0.95
+    assert list(plan.validation.each_text()) == llm.asked[:10]  # the random ones, which come first
+    assert plan.facts["teacher"]["augmented"] > 0  # the local encoder labelled those
+
+
+def test_a_function_that_gives_names_gets_no_made_up_text_unless_asked(plan_of, world, llm):
+    rows, inbox = world.rows(60), world.texts(100)
+    with pytest.warns(UserWarning, match="will not be kept"):
+        plan_of(*rows, teacher=llm, unlabelled=inbox)
+    assert sorted(llm.asked) == sorted([*rows[0], *inbox])
+    plan = plan_of(*rows, teacher=llm, unlabelled=inbox, augmented=30)
+    assert len(llm.asked) == 2 * 160 + plan.facts["teacher"]["augmented"] > 2 * 160
+
+
+def test_a_crash_and_a_changed_inbox_cost_nothing_twice(ask, world, llm, path):
+    llm.crash_at = 20
+    with pytest.raises(ConnectionError) as caught:
+        ask(budget=60)
+    assert str(path) in caught.value.__notes__[0] and len(lines_of(path)) == len(llm.asked)
+    path.write_bytes(path.read_bytes() + b'{"text": "cut sh')
+    llm.crash_at = None
+    first = ask(budget=60)
+    assert ask(budget=60).version == first.version and len(llm.asked) == 60
+    later = ask(budget=80, unlabelled=[x.upper() for x in world.texts(300)[150:]])
+    assert len(llm.asked) == len({text.lower() for text in llm.asked}) == len(lines_of(path)) == 80
+    assert set(llm.asked[:60]) <= {text.lower() for text in later.everything.each_text()}
+
+
+def test_the_answers_are_a_labelled_file_whose_corrections_count(ask, llm, path):
+    before, lines = ask(budget=60), lines_of(path)
+    assert ktc.read_examples(path) == (llm.asked, [line["label"] for line in lines])
+    assert len(ktc.review(path, top=3)) == 3
+    lines[-1]["label"] = "tool" if lines[-1]["label"] == "fruit" else "fruit"
+    path.write_text("\ufeff" + "\r\n".join(map(json.dumps, lines)))  # as an editor may save it
+    after = ask(budget=60)
+    assert labels_of(after.everything)[lines[-1]["text"]] == lines[-1]["label"]
+    assert after.version != before.version and after.facts["teacher"]["corrected"] == 1
+    path.write_text(json.dumps(lines[0] | {"label": "frut"}))
+    with pytest.raises(ValueError, match="line 1: the label 'frut' is none of the classes"):
+        ask(budget=60)
+
+
+def test_another_teacher_or_other_classes_are_noticed_before_any_call(ask, world, path):
+    def chat(prompt):
+        def teacher(texts):
+            assert prompt == "Be brief."
+            return list(map(world.label, texts))
+
+        return teacher
+
+    ask(budget=20, teacher=chat("Be brief."))
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="the answers of another teacher"):
+        ask(budget=40, teacher=chat("Be thorough."))
+    with pytest.raises(ValueError, match="among other classes"):
+        ask(budget=40, teacher=chat("Be brief."), classes=[*world.classes, "new"])
+    with pytest.warns(UserWarning, match="descriptions have changed"):
+        ask(budget=20, teacher=chat("Be brief."), classes=dict.fromkeys(world.classes, "a thing"))
+    assert path.read_bytes() == before
+
+
+def test_unusable_answers_are_counted_and_skipped(ask, world, llm):
+    odd = dict(zip(world.texts(300), ["No idea.", None] * 10, strict=False))
+    llm.answer[0] = lambda text: odd.get(text, world.label(text))
+    facts = ask().facts["teacher"]
+    assert (facts["answers"], facts["unusable"]) == (300, 20)
+    ask()
+    assert len(llm.asked) == 300
+
+
+def test_too_many_unusable_answers_stop_the_run_early(ask, llm):
+    llm.answer[0] = lambda text: "As a language model, I cannot say."
+    with pytest.raises(BrokenTeacherError, match=r"16 of the 16 .* such as .As a language"):
+        ask()
+    assert len(llm.asked) == 16
+
+
+def test_a_teacher_may_answer_none_of_these(ask, world, llm):
+    junk = world.texts(60, classes=["junk"])
+    llm.answer[0] = lambda text: world.label(text).replace("other", "None")
+    plan = ask(unlabelled=[*world.texts(240), *junk], off_topic="other", budget=100)
+    taught = labels_of(plan.everything)
+    assert np.mean([taught[text] == "other" for text in junk]) > 0.9
+    assert plan.everything.class_names() == list(world.classes)
+    assert 0 < plan.validation.is_off_topic().mean() < 0.5
+
+
+def test_multi_label_answers_are_carried_too(ask, world, llm):
+    llm.answer[0] = lambda text: [world.label(text)] * (world.label(text) != "tool")
+    taught = labels_of(ask(multi_label=True, budget=90).everything.natural())
+    assert np.mean([list(y) == llm.answer[0](x) for x, y in taught.items()]) > 0.9
