@@ -101,7 +101,7 @@ class Drift:
 
     def basis(self) -> str:
         return (
-            f"This compares {self.new.described()} with a reference of "
+            f"This compares {self.new.described()} with the reference, "
             f"{self.reference.described()}. With no real change, at most "
             f"{100 * self.false_alarms:g}% of such comparisons raise the alarm."
         )

@@ -33,7 +33,7 @@ class Checks:
         return self.false_alarms / CHECKS
 
     def wording(self, novelty: Novelty) -> Check:
-        found = f"The wording differs: {novelty.share:.0%} or more of the new texts stand out"
+        found = f"The wording differs in at least {novelty.share:.0%} of the new texts"
         if novelty.share < self.tolerance:
             found = "The wording differs in a few texts"
         same = "The new texts are worded like the reference"

@@ -144,8 +144,11 @@ def _leave_one_out(words: list[list[str]]) -> np.ndarray:
 
 
 def _surplus_share(scores: np.ndarray, is_new: np.ndarray) -> float:
-    """The largest share of the new texts above a cut, less the reference's and less its error."""
+    """The largest share of the new texts above a cut, less the reference's and less its error.
+
+    It takes off three standard errors, since the scores are not independent and the cuts are many.
+    """
     cuts = np.quantile(scores[~is_new], CUTS)
     new, old = ((scores[side, None] > cuts).mean(0) for side in (is_new, ~is_new))
     error = np.sqrt(old * (1 - old) * (1 / is_new.sum() + 1 / (~is_new).sum()))
-    return float(np.clip(((new - old - 2 * error) / (1 - old)).max(), 0, 1))
+    return float(np.clip(((new - old - 3 * error) / (1 - old)).max(), 0, 1))
