@@ -101,11 +101,13 @@ def _mistakes(model: Any, corpus: Corpus, scores: Scores) -> list[dict[str, Any]
         errors = abs(scores.probabilities - scores.targets) * (scores.predictions != scores.targets)
     else:
         errors = scores.probabilities * wrong[:, None]
-    mistakes = []
-    for row in np.argsort(-errors.max(1), kind="stable")[: min(MISTAKES, wrong.sum())]:
+    rows = np.argsort(-errors.max(1), kind="stable")[: wrong.sum()]
+    copies = pd.Series(corpus.groups[corpus.rows[rows]]).duplicated().to_numpy()
+    mistakes, numbers = [], corpus.row_numbers()
+    for row in rows[~copies][:MISTAKES]:
         (text,) = corpus.texts.read(corpus.rows[[row]])
         label = corpus.labels[corpus.label_ids[corpus.rows[row]]]
         explanation = model.explain(text, model.class_names[errors[row].argmax()])
         given = ", ".join(map(str, label)) or "nothing" if scores.multi_label else label
-        mistakes.append({"number": row + 1, "given": given, "explanation": explanation})
+        mistakes.append({"number": numbers[row], "given": given, "explanation": explanation})
     return mistakes

@@ -64,7 +64,7 @@ def precision_against_coverage(scores: "Scores") -> Picture:
             reached = (scores.targets & scores.predictions).sum() / max(hits[-1], 1)
         title = f"This model: {scores.precision:.1%} right, at {reached:.1%}"
         axes.plot(reached, scores.precision, "o", color=AGAINST, clip_on=False, label=title)
-        axes.legend(loc="lower left", frameon=False)
+        axes.legend(loc="lower left")
     axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.003)
     return figure
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from keras_textcls.data.messages import counted, printable
+from keras_textcls.data.messages import counted, quoted
 from keras_textcls.inference.promise import describe_promise
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
@@ -85,7 +85,7 @@ def _classes(scores: Scores) -> list[str]:
     judged = scores.per_class.query(f"support >= {FEWEST_ROWS} and f1 < 1")
     for name, precision, recall, *_ in judged.nsmallest(1, "f1").itertuples():
         line += (
-            f" It is weakest on {printable(name)}: it finds {recall:.0%} of those texts, and is "
+            f" It is weakest on {quoted(name)}: it finds {recall:.0%} of those texts, and is "
             f"right {precision:.0%} of the times that it picks that class."
         )
     return [line]
