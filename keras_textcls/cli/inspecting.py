@@ -13,6 +13,7 @@ from keras_textcls.data import (
     inspect_examples,
     read_export_description,
 )
+from keras_textcls.data.model_files import is_onnx_name
 
 
 def inspect(
@@ -27,6 +28,8 @@ def inspect(
     name = data[0] if len(data) == 1 else ""
     if export := os.path.isdir(name) and find_export(Path(name)):  # noqa: PTH112 (never raises)
         show(Summary(read_export_description(export)), as_json)
+    elif is_onnx_name(Path(name)):
+        show(Summary(read_export_description(Path(name))), as_json)
     elif name.endswith(".keras"):
         model = open_model(Path(name))
         from keras_textcls.serving.description import describe

@@ -4,32 +4,48 @@ import itertools
 import queue
 import sys
 import threading
-from collections.abc import Iterator
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-import keras_textcls as ktc
 from keras_textcls.cli.flags import (
     AsJson,
-    ModelFile,
     Results,
     TextFlags,
     Threshold,
 )
-from keras_textcls.cli.terminal import check_results, open_model, open_model_texts
+from keras_textcls.cli.terminal import (
+    check_results,
+    open_known_texts,
+    open_model,
+    open_model_texts,
+    start_tensorflow,
+)
 from keras_textcls.data import (
     TextFiles,
     TextRow,
+    find_export,
+    read_export_description,
     results_format,
     write_results,
 )
+from keras_textcls.data.model_files import is_onnx_name
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Answer = Callable[[list[str]], tuple["np.ndarray", list[Any]]]
+"""From texts to their probabilities and labels."""
 
 _CHUNK_ROWS = 4096
 
 
 def predict(
-    model: ModelFile,
+    model: Annotated[
+        Path, Argument(help="A .keras file, an .onnx file, or a SavedModel's folder.")
+    ],
     file: Annotated[str, Argument(help="A table, a file of lines, or - for standard input.")],
     *,
     output: Results = None,
@@ -43,11 +59,41 @@ def predict(
 ) -> None:
     """Give one label and confidence for each row, in order."""
     check_results(output, as_json)
-    rows = open_model_texts(file, model, reading.given())
+    rows, answer, names = _open(model, file, reading.given(), threshold)
     format = results_format(output, "jsonl" if as_json else None)
     chunks = _as_they_arrive(rows) if file == "-" else _in_chunks(rows)
-    results = _results(open_model(model, threshold), chunks, keep_columns, top, format == "jsonl")
+    results = _results(answer, names, chunks, keep_columns, top, format == "jsonl")
     write_results(results, output, format)
+
+
+def _open(
+    path: Path, file: str, options: dict[str, Any], threshold: float | None
+) -> tuple[TextFiles, Answer, list[Any]]:
+    """The texts, the model and its classes. The texts are checked before TensorFlow starts."""
+    from keras_textcls.serving.runners import OnnxRunner, Runner, SavedModelRunner
+
+    def texts_for(description: dict[str, Any]) -> TextFiles:
+        columns = description["input"]["columns"]
+        return open_known_texts(file, description | {"text_columns": columns}, options)
+
+    runner: Runner
+    if path.is_dir() and (folder := find_export(path)):
+        rows = texts_for(read_export_description(folder))
+        start_tensorflow()
+        runner = SavedModelRunner(folder)
+    elif is_onnx_name(path):
+        runner = OnnxRunner(path)
+        rows = texts_for(runner.description)
+    else:
+        rows, model = open_model_texts(file, path, options), open_model(path, threshold)
+
+        def answer(texts: list[str]) -> tuple["np.ndarray", list[Any]]:
+            probabilities = model.predict(texts)
+            return probabilities, model.labels_for(probabilities)
+
+        return rows, answer, model.class_names
+    runner.threshold = threshold
+    return rows, runner.answer, runner.class_names
 
 
 def _in_chunks(files: TextFiles) -> Iterator[list[TextRow]]:
@@ -80,27 +126,35 @@ def _as_they_arrive(files: TextFiles) -> Iterator[list[TextRow]]:
 
 
 def _results(
-    model: "ktc.TextClassifier",
+    answer: Answer,
+    names: list[Any],
     chunks: Iterator[list[TextRow]],
     keep_columns: bool,
     top: int | None,
     nested: bool,
 ) -> Iterator[dict[str, Any]]:
-    from keras_textcls.inference.scoring import ranked
-
     for chunk in chunks:
-        probabilities = model.predict([row.text for row in chunk])
-        likeliest = ranked(probabilities, model.class_names, top or 1)
-        for row, label, best in zip(chunk, model.labels_for(probabilities), likeliest, strict=True):
-            result = {"label": label, "confidence": round(best[0][1], 6)}
-            pairs = [{"label": name, "confidence": round(share, 6)} for name, share in best]
-            if top and nested:
-                result["top"] = pairs
-            elif top:
-                result |= {f"{x}_{n}": pair[x] for n, pair in enumerate(pairs, 1) for x in pair}
-            kept = {}
-            for name, cell in row.columns.items() if keep_columns else ():
-                while name in result or name in kept:
-                    name = f"input_{name}"
-                kept[name] = cell
-            yield kept | result
+        probabilities, labels = answer([row.text for row in chunk])
+        shares = probabilities.astype(float).round(6)
+        pairs = zip(labels, shares.max(1).tolist(), strict=True)
+        results = [{"label": label, "confidence": share} for label, share in pairs]
+        if top:
+            likeliest = (-probabilities).argsort(1, kind="stable")[:, :top].tolist()
+            for result, row, best in zip(results, shares.tolist(), likeliest, strict=True):
+                result |= _top([{"label": names[x], "confidence": row[x]} for x in best], nested)
+        yield from map(_beside_input, chunk, results) if keep_columns else results
+
+
+def _top(pairs: list[dict[str, Any]], nested: bool) -> dict[str, Any]:
+    if nested:
+        return {"top": pairs}
+    return {f"{key}_{rank}": pair[key] for rank, pair in enumerate(pairs, 1) for key in pair}
+
+
+def _beside_input(row: TextRow, result: dict[str, Any]) -> dict[str, Any]:
+    kept: dict[str, Any] = {}
+    for name, cell in row.columns.items():
+        while name in result or name in kept:
+            name = f"input_{name}"
+        kept[name] = cell
+    return kept | result

@@ -20,6 +20,7 @@ from keras_textcls.data import (
     read_model_config,
     results_format,
 )
+from keras_textcls.data.model_files import is_onnx_name
 from keras_textcls.reports.display import printable
 
 if TYPE_CHECKING:
@@ -105,6 +106,8 @@ def _importing_quickly() -> Iterator[None]:
 def open_model(path: Path, threshold: float | None = None) -> "TextClassifier":
     if not path.exists():
         raise FileNotFoundError(f"There is no model at {path}.")
+    if is_onnx_name(path):
+        read_model_config(path)  # refuses it, before TensorFlow starts
     start_tensorflow()
     from keras_textcls.loading import load_model
 
@@ -116,8 +119,14 @@ def open_model(path: Path, threshold: float | None = None) -> "TextClassifier":
 
 def open_model_texts(files: str | list[Path], model: Path, options: dict[str, Any]) -> TextFiles:
     """Read the columns that the model was trained on, unless the options name others."""
-    known = KnownColumns.of(read_model_config(model).get("metadata", {}))
-    rows = open_texts(files, known=known, **options)
+    return open_known_texts(files, read_model_config(model).get("metadata", {}), options)
+
+
+def open_known_texts(
+    files: str | list[Path], metadata: dict[str, Any], options: dict[str, Any]
+) -> TextFiles:
+    """As `open_model_texts`, given the `text_columns` and the `label_column` of a model."""
+    rows = open_texts(files, known=KnownColumns.of(metadata), **options)
     for note in rows.notes:
         say(f"Note: {note}")
     return rows

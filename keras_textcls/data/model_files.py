@@ -1,5 +1,6 @@
 """Reading a saved classifier's description, which needs no TensorFlow, or saying why not."""
 
+import importlib.util
 import json
 import zipfile
 import zlib
@@ -8,6 +9,48 @@ from typing import Any
 
 MAX_CONFIG_BYTES = 256_000_000
 MAX_EXPANSION = 100
+DESCRIPTION_KEY = "keras-textcls"
+"""Under this key, the metadata of an ONNX file holds its description as JSON."""
+
+
+def is_onnx_name(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
+
+
+def check_onnx_extra(*packages: str) -> None:
+    for package in packages:
+        if importlib.util.find_spec(package) is None:
+            raise ImportError(
+                f'An ONNX file needs the "onnx" extra: pip install {" ".join(packages)}'
+            )
+
+
+def open_onnx(path: Path) -> Any:
+    """An ONNX Runtime session that prints nothing, and whose idle threads sleep."""
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no model at {path}.")
+    check_onnx_extra("onnxruntime")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors have no other base in common
+        reason = " ".join(str(error).rpartition("failed:")[2].split())[:200]
+        raise ValueError(
+            f"{path} could not be loaded as ONNX ({reason}); if it was cut short, copy it again."
+        ) from None
+
+
+def onnx_description(session: Any, path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(session.get_modelmeta().custom_metadata_map[DESCRIPTION_KEY]))
+    except (KeyError, ValueError, TypeError):
+        raise ValueError(
+            f"{path} is no export from keras-textcls: it has no description."
+        ) from None
 
 
 def find_export(path: Path) -> Path | None:
@@ -19,13 +62,16 @@ def find_export(path: Path) -> Path | None:
     return None
 
 
-def read_export_description(folder: Path) -> dict[str, Any]:
-    path = folder / "assets.extra" / "description.json"
+def read_export_description(export: Path) -> dict[str, Any]:
+    """Of a SavedModel's folder, or of an ONNX file."""
+    if export.is_file() or is_onnx_name(export):
+        return onnx_description(open_onnx(export), export)
+    path = export / "assets.extra" / "description.json"
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         raise ValueError(
-            f"{folder} is no export from keras-textcls: it has no readable {path.name}."
+            f"{export} is no export from keras-textcls: it has no readable {path.name}."
         ) from None
 
 
@@ -33,6 +79,10 @@ def read_model_config(path: Path) -> dict[str, Any]:
     """The config in a whole `.keras` file of this package."""
     if path.is_dir():
         raise ValueError(f"{path} is a folder; give the .keras file that train or save wrote.")
+    if is_onnx_name(path):
+        raise ValueError(
+            f"{path} is an export, which only predict and inspect take; give the .keras file."
+        )
     if not path.exists():
         raise FileNotFoundError(f"There is no model at {path}.")
     try:

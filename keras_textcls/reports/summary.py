@@ -37,9 +37,12 @@ class Summary:
             "Text columns": " + ".join(about["input"]["columns"]),
             "Label column": listed(label) if isinstance(label, list) else label,
             "Validation": _scores(about["validation"]),
+            "Agreement": _agreement(about.get("agreement")),
             "Teacher": teacher.get("used")
-            and f"{teacher['name']}; {_scores(teacher['validation'])}",
+            and f"{teacher['name']}; {_scores(teacher.get('validation'))}",
             "Threshold": threshold,
+            "Set for": _promise(about.get("promise")),
+            "Off-topic": _off_topic(about.get("off_topic")),
             "Early exit": "on" if about.get("early_exit") else "off",
             "Warnings": "\n".join(about.get("warnings", ())),
             "Exported": about.get("created"),
@@ -59,3 +62,31 @@ def _scores(scores: dict[str, Any] | None) -> str:
         f"accuracy {scores['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), macro-F1 "
         f"{scores['macro_f1']:.1%}, on {scores['rows']:,} rows"
     )
+
+
+def _agreement(found: dict[str, Any] | None) -> str:
+    """How often the model gives the teacher's answer, which says nothing of who is right."""
+    if not found:
+        return ""
+    low, high = found["interval"]
+    line = (
+        f"gives the teacher's answer for {found['agreement']:.1%} (95% interval {low:.1%} to "
+        f"{high:.1%}) of {found['rows']:,} held-out texts"
+    )
+    coverage, answered = found.get("coverage"), found.get("answered_agreement")
+    if coverage is not None and coverage < 1:
+        line += f"; it answers {coverage:.1%} of them"
+        line += (
+            f", and agrees on {answered:.1%} of those" if coverage and answered is not None else ""
+        )
+    return line
+
+
+def _promise(found: dict[str, Any] | None) -> str:
+    return f"a precision of {found['precision']:.1%}, on {found['rows']:,} rows" if found else ""
+
+
+def _off_topic(found: dict[str, Any] | None) -> str:
+    if not found:
+        return ""
+    return f"{listed(found['labels'])}: {found['share']:.1%} of the rows that it was calibrated on"

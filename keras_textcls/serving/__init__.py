@@ -1,1 +1,1 @@
-"""Exports for TF Serving: signatures, warm-up requests, checks and version folders."""
+"""The two exports, a SavedModel for TF Serving and an ONNX file: writing, checking and running."""

@@ -7,44 +7,54 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import tensorflow as tf
 
+from keras_textcls.data.model_files import find_export, is_onnx_name
 from keras_textcls.forks import check_process
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.models.copying import outside_strategy
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.serving import checks
 from keras_textcls.serving.description import write_description
+from keras_textcls.serving.label_changes import warn_of_lost_labels
 from keras_textcls.serving.lean import Lean
+from keras_textcls.serving.onnx_file import export_onnx
 from keras_textcls.serving.signatures import servable
 from keras_textcls.serving.warmup import write_warmup
 
-TOLERANCE = 1e-4
-ROUNDED_TOLERANCE = 0.1
-"""Against a model that rounds otherwise than its export: 8 bits, mixed precision, or a GPU."""
+SAVED_MODEL, ONNX = "tf_saved_model", "onnx"
 
 _TAKEN = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
 
 
 def export_model(
-    model: TextModel, folder: Path, quantize: bool = False, format: str = "tf_saved_model"
+    model: TextModel, path: Path, quantize: bool = False, format: str = SAVED_MODEL
 ) -> None:
-    """Export to exactly this folder."""
-    if format != "tf_saved_model":
+    """Export to exactly this path. A name that ends in `.onnx` means ONNX."""
+    if format not in (SAVED_MODEL, ONNX):
         raise ValueError(
             f"The format {format!r} cannot hold the text ops that this model starts with; "
-            'the only one is "tf_saved_model".'
+            f'choose "{SAVED_MODEL}" or "{ONNX}".'
         )
+    if format == ONNX or is_onnx_name(path):
+        check_process()
+        export_onnx(model, path, quantize)
+    else:
+        _export_folder(model, path, quantize)
+
+
+def _export_folder(model: TextModel, folder: Path, quantize: bool) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(
             f"{folder} exists, and an export is never overwritten. Choose a new folder, or let "
             "publish pick the next version."
         )
     with _staged(model, folder.resolve().parent, quantize) as staging:
+        if folder.name.isdecimal() and (last := find_export(folder.parent)):
+            warn_of_lost_labels(model, last)
         staging.rename(folder.resolve())
 
 
@@ -52,7 +62,13 @@ def export_version(model: TextModel, base: Path, quantize: bool = False) -> Path
     """Export to the next numbered folder under `base`."""
     if (base / "saved_model.pb").exists():
         raise ValueError(f"{base} is itself an export; give the folder above the versions.")
+    if is_onnx_name(base):
+        raise ValueError(
+            f"publish writes numbered SavedModels into a folder; to write {base}, use export."
+        )
     with _staged(model, base, quantize) as staging:
+        if last := find_export(base):
+            warn_of_lost_labels(model, last)
         while True:
             taken = [int(each.name) for each in base.iterdir() if each.name.isdecimal()]
             try:  # A rename never replaces a folder with files in it, so a race has one winner.
@@ -77,7 +93,7 @@ def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
     try:
         try:
             staging.mkdir(parents=True)
-            with _without_wildcards(staging) as folder:
+            with checks.without_wildcards(staging) as folder:
                 outside_strategy(lambda: _write(model, folder, quantize))
             _flush(staging)
         except (OSError, tf.errors.OpError) as error:
@@ -94,7 +110,6 @@ def _staged(model: TextModel, parent: Path, quantize: bool) -> Iterator[Path]:
 
 
 def _write(model: TextModel, folder: Path, quantize: bool) -> None:
-    exact = model.dtype_policy.name == "float32" and cpu_kernels.enabled() and not quantize
     with cpu_kernels.forced(True):
         module, signatures = servable(Lean(model, 8 if quantize else None))
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
@@ -108,19 +123,7 @@ def _write(model: TextModel, folder: Path, quantize: bool) -> None:
     extra.mkdir()
     write_warmup(extra)
     write_description(extra, model, quantize, checks.check_ops(folder))
-    checks.check_answers(folder, model, TOLERANCE if exact else ROUNDED_TOLERANCE)
-
-
-@contextlib.contextmanager
-def _without_wildcards(folder: Path) -> Iterator[Path]:
-    """Another name for the folder, if need be: TensorFlow reads a path with [ or * as a pattern."""
-    if not re.search(r"[][*?\\]", str(folder)):
-        yield folder
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        link = Path(scratch, folder.name)
-        link.symlink_to(folder.resolve())
-        yield link
+    checks.check_answers(folder, model, quantize)
 
 
 def _flush(folder: Path) -> None:

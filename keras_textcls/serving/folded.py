@@ -40,3 +40,9 @@ def folded(network: keras.Model) -> keras.Model:
     return keras.models.clone_model(
         network, clone_function=lambda layer: others.get(layer.name, layer), call_function=call
     )
+
+
+def block_weights(block: DenseConvBlock) -> tuple[np.ndarray, np.ndarray]:
+    """A block's kernel and bias, with the normalisation folded into them."""
+    scale, shift = block.normalisation(block.moving_mean, block.moving_variance)
+    return block.kernel.numpy() * scale.numpy(), shift.numpy()

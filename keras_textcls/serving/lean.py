@@ -1,21 +1,15 @@
-"""The graph that an export runs: the model's own answers, with all done beforehand that can be."""
+"""The graph that a SavedModel runs. It gives the model's answers from the frozen tables."""
 
 import numpy as np
 import tensorflow as tf
 
 from keras_textcls.inference.scoring import group_size, in_groups
 from keras_textcls.layers.word_embedding import UNKNOWN_ID
-from keras_textcls.models.copying import plain_copy
 from keras_textcls.models.text_model import TextModel, only_where
-from keras_textcls.serving.folded import folded
+from keras_textcls.serving.frozen import freeze
 from keras_textcls.serving.packed import packed
-from keras_textcls.text.encoder import RESERVED_IDS, pad
-from keras_textcls.transformer.pieces import PieceEncoder
+from keras_textcls.text.encoder import pad
 
-WORD_SUMS_BYTES = 12_000_000
-"""Room for the known words' sums. The words that do not fit are hashed like unknown ones."""
-ENTRIES_BYTES = 9_000_000
-"""Room for the n-grams' entries, ready to add up. A larger table stays in its 16 bits."""
 GROUP_BYTES = 32_000
 """Of text, in one group of a packed network. Smaller groups spend their time starting ops."""
 
@@ -32,32 +26,20 @@ class Lean:
     """
 
     def __init__(self, model: TextModel, bits: int | None) -> None:
-        plain = plain_copy(model)
-        parts = {
-            name: getattr(plain, name) for name in ("recipe", "multi_label", "linear", "ending")
-        }
-        shorter = TextModel(plain.encoder, folded(plain.network), plain.class_names, **parts)
-        shorter.decision.set_weights(plain.decision.get_weights())
-        self.model = model = plain_copy(shorter, for_export=True, bits=bits)
+        model, entries, word_sums = freeze(model, bits)
+        self.model = model
         self.tables = list(model.encoder.tables)
         self._packed = packed(model.network)
         self._exits = model.decision.exits_some
-        self._word_sums = None
-        self._entries = None
-        if (linear := model.linear) is None:
-            return
-        keys = linear.keys.numpy()
-        slots = np.arange(-1, len(keys), dtype=np.int32)
-        self._index = tf.lookup.StaticHashTable(
-            tf.lookup.KeyValueTensorInitializer(keys, slots[1:] + 1), 0
-        )
-        self.tables.append(self._index)
-        if not bits and 4 * len(keys) * (model.num_classes + 1) <= ENTRIES_BYTES:
-            self._entries = tf.Variable(linear.entries(slots), False)
-        if linear.by_word and not isinstance(model.encoder, PieceEncoder):
-            room = WORD_SUMS_BYTES * (bits or 32) // 32 // (8 * (model.num_classes + 1))
-            sums = linear.of_each_word(tf.constant(model.encoder.vocabulary[:room], tf.string))
-            self._word_sums = tf.Variable(tf.pad(sums, [[RESERVED_IDS, 0], [0, 0], [0, 0]]), False)
+        self._word_sums = None if word_sums is None else tf.Variable(word_sums, False)
+        self._entries = None if entries is None else tf.Variable(entries, False)
+        if model.linear is not None:
+            keys = model.linear.keys.numpy()
+            rows = np.arange(len(keys), dtype=np.int32) + 1
+            self._index = tf.lookup.StaticHashTable(
+                tf.lookup.KeyValueTensorInitializer(keys, rows), 0
+            )
+            self.tables.append(self._index)
 
     def __call__(self, texts: tf.Tensor) -> tf.Tensor:
         model, size = self.model, group_size(self.model)

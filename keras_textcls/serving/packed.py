@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers import DenseConvBlock, MultiScaleAttention, TextPooling, WordEmbedding
+from keras_textcls.serving.folded import block_weights
 from keras_textcls.text.ngrams import owners_of
 
 _KINDS = (
@@ -82,7 +83,6 @@ def _neighbours(owners: tf.Tensor, window: int) -> tf.Tensor:
 
 def _weights(block: DenseConvBlock) -> tuple[list[np.ndarray], np.ndarray]:
     """A matrix for each earlier scale's windows, and the bias, with the normalisation in them."""
-    scale, shift = block.normalisation(block.moving_mean, block.moving_variance)
-    kernel = block.kernel.numpy() * scale.numpy()
+    kernel, bias = block_weights(block)
     parts = np.split(kernel, kernel.shape[1] // block.filters, 1)
-    return [part.reshape(-1, block.filters) for part in parts], shift.numpy()
+    return [part.reshape(-1, block.filters) for part in parts], bias

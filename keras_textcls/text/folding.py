@@ -25,12 +25,12 @@ _SPACES = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u1680\u200b\u2028\u2029]")
 """What parts words, and does not decompose to a space: controls, and the zero-width space."""
 _BLOCKS = (range(0x3400), range(0xA000, 0xAC00), range(0xF900, 0x20000), range(0x2F800, 0x2FA20))
 _TAGS, _HANGUL = range(0xE0000, 0xE01F0), range(0xAC00, 0xD7A4)
-_POINT_BITS, _ORDER_BITS = 21, 8
-_JOINS = 1 << (_POINT_BITS + _ORDER_BITS)
-_MOST_JOINED = 3
+POINT_BITS, _ORDER_BITS = 21, 8
+JOINS = 1 << (POINT_BITS + _ORDER_BITS)
+MOST_JOINED = 3
 
 
-class _Tables(NamedTuple):
+class Tables(NamedTuple):
     """Each of `points` becomes a run of `parts`, and each of `pairs` becomes one of `joined`.
 
     A part holds a code point, its combining class, and whether it can join the one before it.
@@ -60,7 +60,7 @@ def _fold(texts: tf.Tensor) -> tf.Tensor:
     decoded = tf.raw_ops.UnicodeDecode(input=texts + " ", input_encoding="UTF-8")
     parts, splits = _decomposed(decoded.char_values, decoded.row_splits)
     parts = _in_order(parts)
-    for _ in range(_MOST_JOINED):
+    for _ in range(MOST_JOINED):
         parts, splits = _composed(parts, splits)
     return tf.raw_ops.UnicodeEncode(
         input_values=_point(parts), input_splits=splits, output_encoding="UTF-8"
@@ -68,20 +68,20 @@ def _fold(texts: tf.Tensor) -> tf.Tensor:
 
 
 def _decomposed(points: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    tables = _tables()
-    slots, found = _find(tables.points, points)
-    lengths = tf.where(found, tf.gather(tables.lengths, slots), 1)
+    table = tables()
+    slots, found = _find(table.points, points)
+    lengths = tf.where(found, tf.gather(table.lengths, slots), 1)
     starts = tf.where(
-        found, tf.gather(tables.starts, slots), len(tables.parts) + tf.range(tf.size(points))
+        found, tf.gather(table.starts, slots), len(table.parts) + tf.range(tf.size(points))
     )
     runs = tf.raw_ops.RaggedRange(starts=starts, limits=starts + lengths, deltas=1)
-    parts = tf.gather(tf.concat([tables.parts, points], 0), runs.rt_dense_values)
+    parts = tf.gather(tf.concat([table.parts, points], 0), runs.rt_dense_values)
     return parts, tf.gather(runs.rt_nested_splits, splits)
 
 
 def _in_order(parts: tf.Tensor) -> tf.Tensor:
     """Sort each run of accents by combining class, since keyboards type them in any order."""
-    classes = tf.bitwise.right_shift(tf.bitwise.bitwise_and(parts, _JOINS - 1), _POINT_BITS)
+    classes = tf.bitwise.right_shift(tf.bitwise.bitwise_and(parts, JOINS - 1), POINT_BITS)
     places = tf.where(classes > 0)
     runs = places[:, 0] - tf.range(tf.size(places, tf.int64))
     keys = runs * 2**_ORDER_BITS + tf.cast(tf.gather_nd(classes, places), tf.int64)
@@ -91,12 +91,12 @@ def _in_order(parts: tf.Tensor) -> tf.Tensor:
 
 def _composed(parts: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Join each letter with the accent after it, where one character stands for both."""
-    tables = _tables()
-    places = tf.where(parts[1:] >= _JOINS)
+    table = tables()
+    places = tf.where(parts[1:] >= JOINS)
     first, second = (tf.cast(_point(tf.gather_nd(parts, places + n)), tf.int64) for n in (0, 1))
-    slots, found = _find(tables.pairs, first * 2**_POINT_BITS + second)
+    slots, found = _find(table.pairs, first * 2**POINT_BITS + second)
     hits = tf.where(found)
-    places, joined = tf.gather_nd(places, hits), tf.gather(tables.joined, tf.gather_nd(slots, hits))
+    places, joined = tf.gather_nd(places, hits), tf.gather(table.joined, tf.gather_nd(slots, hits))
     parts = tf.tensor_scatter_nd_update(parts, places, joined)
     parts = tf.tensor_scatter_nd_update(parts, places + 1, -tf.ones_like(joined))
     gone = tf.searchsorted(places[:, 0], splits, out_type=tf.int64)
@@ -104,7 +104,7 @@ def _composed(parts: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor
 
 
 def _point(parts: tf.Tensor) -> tf.Tensor:
-    return tf.bitwise.bitwise_and(parts, 2**_POINT_BITS - 1)
+    return tf.bitwise.bitwise_and(parts, 2**POINT_BITS - 1)
 
 
 def _find(keys: np.ndarray, values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -114,7 +114,7 @@ def _find(keys: np.ndarray, values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 @functools.cache
-def _tables() -> _Tables:
+def tables() -> Tables:
     normalize = unicodedata.normalize
     characters = list(map(chr, itertools.chain(*_BLOCKS, _TAGS)))
     pairs = {("i", "\u0307"): "i"}
@@ -126,8 +126,8 @@ def _tables() -> _Tables:
     joiners = {second for _, second in pairs}
 
     def part(character: str) -> int:
-        order = unicodedata.combining(character) << _POINT_BITS
-        return ord(character) | order | _JOINS * (character in joiners)
+        order = unicodedata.combining(character) << POINT_BITS
+        return ord(character) | order | JOINS * (character in joiners)
 
     runs = {}
     for character in characters:
@@ -137,11 +137,11 @@ def _tables() -> _Tables:
             if run != [ord(character)]:
                 runs[ord(character)] = run
     lengths = np.array(list(map(len, runs.values())), np.int32)
-    return _Tables(
+    return Tables(
         np.array(list(runs), np.int32),
         np.cumsum(lengths, dtype=np.int32) - lengths,
         lengths,
         np.array(list(itertools.chain(*runs.values())), np.int32),
-        np.array([ord(first) << _POINT_BITS | ord(second) for first, second in pairs], np.int64),
+        np.array([ord(first) << POINT_BITS | ord(second) for first, second in pairs], np.int64),
         np.array(list(map(ord, pairs.values())), np.int32),
     )

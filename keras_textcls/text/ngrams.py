@@ -11,8 +11,10 @@ CHARACTER_WIDTHS = (3, 4, 5)
 KEY_BITS = 30
 """A key's low bits are its hash. The next bit is set for character n-grams."""
 
-_ODD_MULTIPLIER = 0x9E3779B97F4A7C15
-_END = 1
+WORD_BUCKETS = 2**62
+ODD_MULTIPLIER, MIXING_SHIFT = 0x9E3779B97F4A7C15, 29
+END = 1
+"""Stands for the hash of a word before a text's first, and after its last."""
 
 
 class Ngrams(NamedTuple):
@@ -36,11 +38,11 @@ def word_pairs(words: tf.RaggedTensor) -> Ngrams:
         starts=splits[:-1], limits=splits[1:] + 1, deltas=1, Tsplits=tf.int32
     )
     # Each text is followed by an end, which is also the start of the next.
-    seconds = tf.gather(tf.pad(_hashes(words.flat_values), [[0, 1]]), places)
+    seconds = tf.gather(tf.pad(word_hashes(words.flat_values), [[0, 1]]), places)
     seconds = tf.tensor_scatter_nd_update(
-        seconds, ends[1:, None] - 1, tf.fill(tf.shape(splits) - 1, tf.constant(_END, tf.int64))
+        seconds, ends[1:, None] - 1, tf.fill(tf.shape(splits) - 1, tf.constant(END, tf.int64))
     )
-    firsts = tf.pad(seconds, [[1, 0]], constant_values=_END)[:-1]
+    firsts = tf.pad(seconds, [[1, 0]], constant_values=END)[:-1]
     return Ngrams(tf.range(tf.size(places)) - places, _keys(_extend(_start(firsts), seconds), 0))
 
 
@@ -49,7 +51,7 @@ def word_parts(words: tf.Tensor) -> Ngrams:
     letters = tf.raw_ops.UnicodeDecode(input=" " + words + " ", input_encoding="UTF-8")
     values = letters.char_values
     owners = owners_of(tf.RaggedTensor.from_row_splits(values, letters.row_splits, validate=False))
-    found = [Ngrams(tf.range(tf.size(words)), _keys(_start(_hashes(words)), 0))]
+    found = [Ngrams(tf.range(tf.size(words)), _keys(_start(word_hashes(words)), 0))]
     hashes = _start(values)
     for last in range(1, max(CHARACTER_WIDTHS)):
         hashes = _extend(hashes[:-1], values[last:])
@@ -80,16 +82,16 @@ def every_ngram(words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor
     return counted(texts, tf.concat([pairs.keys, parts.keys], 0))
 
 
-def _hashes(words: tf.Tensor) -> tf.Tensor:
-    return tf.strings.to_hash_bucket_fast(words, 2**62)
+def word_hashes(words: tf.Tensor) -> tf.Tensor:
+    return tf.strings.to_hash_bucket_fast(words, WORD_BUCKETS)
 
 
 def _start(values: tf.Tensor) -> tf.Tensor:
-    return tf.cast(values, tf.uint64) * tf.constant(_ODD_MULTIPLIER, tf.uint64)
+    return tf.cast(values, tf.uint64) * tf.constant(ODD_MULTIPLIER, tf.uint64)
 
 
 def _extend(hashes: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-    mixed = tf.bitwise.bitwise_xor(hashes, tf.bitwise.right_shift(hashes, 29))
+    mixed = tf.bitwise.bitwise_xor(hashes, tf.bitwise.right_shift(hashes, MIXING_SHIFT))
     return _start(tf.bitwise.bitwise_xor(mixed, tf.cast(values, tf.uint64)))
 
 

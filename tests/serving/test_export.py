@@ -11,8 +11,13 @@ import keras_textcls as ktc
 from keras_textcls.serving import checks
 from keras_textcls.serving.warmup import as_example
 
-LISTED = Path(__file__).with_name("allowed_ops.txt").read_text().splitlines()
-ALLOWED_OPS = {op for line in LISTED if not line.startswith("#") for op in line.split()}
+
+def listed_ops(name):
+    lines = Path(__file__).with_name(name).read_text().splitlines()
+    return {op for line in lines if not line.startswith("#") for op in line.split()}
+
+
+ALLOWED_OPS = listed_ops("allowed_ops.txt")
 pytestmark = pytest.mark.slow
 each_architecture = pytest.mark.parametrize("name", ["dense", "wide"])
 
@@ -55,6 +60,14 @@ def test_only_ops_that_the_server_links_and_no_optimiser_state(name, request):
     assert len(saved) <= len(request.getfixturevalue(f"{name}_model").variables)
     signatures = checks.read_graph(folder).meta_graphs[0].signature_def
     assert signatures["classify"].method_name == "tensorflow/serving/classify"
+
+
+def test_a_transformer_is_held_to_a_list_of_ops_and_has_no_onnx_file(backbone, tiny, tmp_path):
+    model = ktc.TextClassifier.from_examples(*tiny, architecture="pretrained", backbone=backbone)
+    folder = ktc.publish(model, tmp_path)
+    assert checks.check_ops(folder) - ALLOWED_OPS - listed_ops("transformer_ops.txt") == set()
+    with pytest.raises(ValueError, match="cannot hold a pretrained transformer"):
+        model.export(tmp_path / "model.onnx")
 
 
 def test_a_moved_export_loads_without_this_package(wide_export, wide_model, run_python, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
-from keras_textcls.serving import lean
+from keras_textcls.serving import frozen, lean
 
 pytestmark = pytest.mark.slow
 TEXTS = ["", "good good unheard-of film", "bad", "great book " * 80, "Ｇood trip", ""]
@@ -35,8 +35,8 @@ def test_the_folded_and_packed_network_alone(settings, untrained):
 
 @pytest.mark.parametrize("room", [10**7, 500])
 def test_the_linear_branch_alone_whether_or_not_its_tables_fit(room, own_copy, sample, monkeypatch):
-    monkeypatch.setattr(lean, "WORD_SUMS_BYTES", room)
-    monkeypatch.setattr(lean, "ENTRIES_BYTES", room)
+    monkeypatch.setattr(frozen, "WORD_SUMS_BYTES", room)
+    monkeypatch.setattr(frozen, "ENTRIES_BYTES", room)
     own_copy.early_exit = False
     own_copy.decision.scales.assign([0, 1])
     texts = [*TEXTS, *sample[0][:40]]

@@ -1,0 +1,78 @@
+"""From raw bytes to the ids of `text.encoder`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
+from keras_textcls.serving.onnx_graph import arrays, characters, splitting
+from keras_textcls.serving.onnx_graph.arrays import take
+from keras_textcls.serving.onnx_graph.builder import Value
+from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
+
+
+class Ids(NamedTuple):
+    """The ids of all the texts, with the id for padding before and after each, at `bounds`."""
+
+    values: Value
+    bounds: Value
+
+    @classmethod
+    def of(cls, values: Value) -> "Ids":
+        return cls(values, arrays.places_of(values.equals(PADDING_ID)))
+
+
+class Encoded(NamedTuple):
+    """A batch of texts, as the network and the linear branch read it.
+
+    Attributes:
+        ids: `word_ids`, and `char_ids` if they were asked for.
+        letters: As in `splitting.Split`.
+        starts: Where each word starts among the letters.
+        places: Where each text went, if their order has changed.
+    """
+
+    ids: dict[str, Ids]
+    letters: Value
+    starts: Value
+    places: Value | None
+
+
+def encode(data: Value, lengths: Value, encoder: TextEncoder, names: Sequence[str]) -> Encoded:
+    texts, ids, places = splitting.cut(data, lengths, encoder.max_bytes), {}, None
+    if encoder.tokenizer == "unicode" and "char_ids" not in names:
+        words, places = splitting.split_quickly(texts, encoder.tokenizer)
+    else:
+        points = splitting.points_of(texts, encoder.tokenizer)
+        words = splitting.split(points, encoder.tokenizer)
+        if "char_ids" in names:
+            table = encoder.tables[1].lookup(tf.range(characters.COUNT)).numpy()
+            table[characters.END] = PADDING_ID
+            ids["char_ids"] = Ids.of(arrays.for_each_character(table, points))
+    starts = arrays.places_of(words.starts)
+    ids["word_ids"] = Ids.of(_word_ids(words.letters, starts, encoder.vocabulary))
+    return Encoded(ids, words.letters, starts, places)
+
+
+def _word_ids(letters: Value, starts: Value, vocabulary: Sequence[str]) -> Value:
+    """Find words by a 64-bit hash: the sum of each letter times a random factor for its place."""
+    words = [*vocabulary, chr(characters.END)]
+    sizes = np.array(list(map(len, words)))
+    firsts = np.cumsum(sizes) - sizes
+    # No known word reaches the last factor, which serves every place from there on.
+    factors = np.random.default_rng(0).integers(-(2**63), 2**63, sizes.max() + 1) | 1
+    spelled = np.fromiter(map(ord, "".join(words)), np.int64) + 1
+    known = np.add.reduceat(
+        spelled * factors[np.arange(len(spelled)) - firsts.repeat(sizes)], firsts
+    )
+    ids = np.r_[np.arange(len(vocabulary)) + RESERVED_IDS, PADDING_ID]
+    table = dict(zip(known, ids, strict=True))
+
+    steps = arrays.filled(arrays.shape(letters), 1)
+    steps = arrays.put(steps, starts, arrays.previous(starts + 1) - starts)
+    terms = take(factors, arrays.running_sum(steps).at_most(len(factors) - 1)) * letters
+    onwards = take(arrays.running_sum(terms, reverse=1), starts)
+    hashes = onwards - arrays.joined([onwards[1:], [0]])
+    return arrays.looked_up(hashes, np.array([*table]), np.array([*table.values()]), UNKNOWN_ID)

@@ -1,0 +1,115 @@
+"""The linear branch's margins. See `linear.branch`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
+from keras_textcls.serving.frozen import Frozen
+from keras_textcls.serving.onnx_graph import arrays
+from keras_textcls.serving.onnx_graph.arrays import joined, rows, take
+from keras_textcls.serving.onnx_graph.builder import Value, constant, op, ops, when
+from keras_textcls.serving.onnx_graph.encoding import Encoded
+from keras_textcls.serving.onnx_graph.ngrams import pair_keys, spelled
+from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash
+from keras_textcls.text import ngrams
+from keras_textcls.text.encoder import RESERVED_IDS
+
+_SLOTS_A_WORD, _SPARE_SLOTS = 16, 16_383
+
+
+def margins(texts: Encoded, frozen: Frozen) -> Value:
+    """A known word has its hash and its n-grams' sum in tables. Only the others are spelled out."""
+    linear, table, vocabulary = (
+        frozen.model.linear,
+        frozen.word_sums,
+        frozen.model.encoder.vocabulary,
+    )
+    assert linear is not None and table is not None
+    width, (ids, bounds) = linear.num_classes + 1, texts.ids["word_ids"]
+    if len(table) < len(vocabulary) + RESERVED_IDS:
+        ids = (ids - UNKNOWN_ID) * (ids < len(table)).astype(np.int64) + UNKNOWN_ID
+    words = tf.constant(vocabulary[: len(table) - RESERVED_IDS], tf.string)
+    known = take(np.r_[ngrams.END, 0, ngrams.word_hashes(words).numpy()].astype(np.uint64), ids)
+    others = arrays.places_of(ids.equals(UNKNOWN_ID))
+    sums, find = rows(table.reshape(len(table), -1), ids), _finder(frozen)
+
+    def with_others() -> list[Value]:
+        found, count = spelled(texts, others), arrays.shape(others)
+        entries = find(found.keys)
+        parts = entries[count:] * arrays.column(found.inside.astype(np.float32))
+        parts = arrays.reduced("Sum", parts.reshape(len(ngrams.CHARACTER_WIDTHS), -1, width), 0)
+        parts = arrays.sums_between(arrays.padded(parts, 1, 0), arrays.padded(found.ends, 1, 0))
+        return [
+            arrays.put(known, others, found.hashes),
+            arrays.put_rows(sums, others, joined([entries[:count], parts], 1)),
+        ]
+
+    hashes, weighed = when(arrays.size(others) > 0, with_others, lambda: [known, sums])
+    weighed = weighed * _factors(_counts(hashes, ids), width)
+    totals = arrays.sums_between(joined([weighed, find(pair_keys(hashes))], 1), bounds)
+    # The pairs are in the same group as the words.
+    totals = constant([[1, 0, 1], [0, 1, 0]], np.float32) @ totals.reshape(0, 3, width)
+    lengths = op("Sqrt", totals[:, :, -1:].at_least(1e-12))
+    scores = arrays.reduced("Sum", totals[:, :, :-1] / lengths, 1)
+    return (scores * linear.steps.numpy() if linear.bits == 8 else scores) + linear.bias.numpy()
+
+
+def _finder(frozen: Frozen) -> Callable[[Value], Value]:
+    """`LinearBranch.find`. Its tables go into the graph once, however often it is called."""
+    linear = frozen.model.linear
+    assert linear is not None
+    moduli, holders = perfect_hash(linear.keys.numpy())
+
+    def by_slot(values: np.ndarray, empty: Any) -> Value:
+        return constant(np.insert(values, 0, empty, 0)[holders + 1])
+
+    buckets, held = constant(moduli), by_slot(linear.keys.numpy(), -1)
+    if frozen.entries is not None:
+        table, strengths = by_slot(frozen.entries[1:], frozen.entries[0]), None
+    else:
+        table = by_slot(linear.table.numpy(), 0)
+        strengths = by_slot(linear.strengths.numpy().astype("f4"), linear.unknown_strength.numpy())
+
+    def find(keys: Value) -> Value:
+        slots = (keys | HIGH_BIT) % take(buckets, keys % len(moduli))
+        slots = slots * take(held, slots).equals(keys).astype(np.int32)
+        if strengths is None:
+            return rows(table, slots)
+        strength = arrays.column(take(strengths, slots))
+        return joined([rows(table, slots).astype(np.float32), strength], 1) * strength
+
+    return find
+
+
+def _counts(hashes: Value, ids: Value) -> Value:
+    """How often each word is in its text.
+
+    `Unique` would take longer than all the rest of the linear branch. So the words are written into
+    a hash table, and it counts only the few whose slot went to another word.
+    """
+    texts = arrays.running_sum(ids.equals(PADDING_ID)).astype(np.uint64)
+    keys = ((texts * ngrams.ODD_MULTIPLIER + hashes) >> 1).astype(np.int64)
+    count = arrays.shape(keys)
+    room = count * _SLOTS_A_WORD + _SPARE_SLOTS
+    slots, numbers = keys % room, arrays.arange(arrays.size(keys)).astype(np.int32)
+    holders = take(arrays.put(arrays.filled(room, 0, np.int32), slots, numbers), slots)
+    same = take(keys, holders).equals(keys)
+    counts = arrays.put(arrays.filled(count, 0, np.float32), holders, same.astype(np.float32), True)
+
+    def exactly(places: Value) -> Value:
+        _, _, which, times = ops("Unique", [take(keys, places)], [np.int64] * 4)
+        return take(times, which).astype(np.float32)
+
+    return arrays.patched(take(counts, holders), ~same, exactly)
+
+
+def _factors(counts: Value, width: int) -> Value:
+    """Each use of a word gets its share of the damped count, or of its square for the lengths."""
+    damped = op("Log", counts) + 1
+    share = damped / counts
+    is_length = np.tile(np.arange(width) == width - 1, 2)
+    both = joined([share, share * damped]).reshape(2, -1)
+    return op("Gemm", both, np.array([~is_length, is_length], np.float32), transA=1)
