@@ -39,8 +39,9 @@ def calibrate(
     """Set a model's confidence and threshold again, on labelled texts that it has not seen."""
     check_model_path(output)
     classifier = open_model(model)
-    options = reading.given() | {"precision": precision, "off_topic": off_topic or None}
-    found = classifier.calibrate(source(data), **options)
+    found = classifier.calibrate(
+        source(data), precision=precision, off_topic=off_topic or None, **reading.given()
+    )
     classifier.save(output)
     print(json.dumps(dataclasses.asdict(found)) if as_json else found.headline())
     say(f"Wrote {output}.")

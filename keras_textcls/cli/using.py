@@ -36,8 +36,10 @@ def evaluate(
 ) -> None:
     """Score a model on labelled texts: in all, by class, and its confusions."""
     classifier = open_model(model, threshold)
-    options = reading.given() | {"report": report, "off_topic": off_topic or None}
-    show(ktc.evaluate(classifier, source(data), **options), as_json)
+    scores = ktc.evaluate(
+        classifier, source(data), report=report, off_topic=off_topic or None, **reading.given()
+    )
+    show(scores, as_json)
     if report:
         say(f"Wrote {report}.")
 
@@ -58,8 +60,10 @@ def compare(
 ) -> None:
     """Test whether a new model beats an old one. --output writes the texts that changed."""
     check_results(output)
-    options = reading.given() | {"relabel": mapping_of(relabel), "off_topic": off_topic or None}
-    comparison = ktc.compare(open_model(old), open_model(new), source(data), **options)
+    mapping, models = mapping_of(relabel), (open_model(old), open_model(new))
+    comparison = ktc.compare(
+        *models, source(data), relabel=mapping, off_topic=off_topic or None, **reading.given()
+    )
     show(comparison, as_json)
     if output:
         comparison.save(output)

@@ -72,8 +72,10 @@ def compare(
     if models[0].multi_label != models[1].multi_label:
         raise ValueError("One model is multi-label and the other is not, so they do not compare.")
     options.pop("multi_label", None)  # the models know
-    mappings = {} if relabel is None else relabel, {}
-    changes = [Relabelling.of(x.class_names, y) for x, y in zip(models, mappings, strict=True)]
+    changes = [
+        Relabelling.of(models[0].class_names, {} if relabel is None else relabel),
+        Relabelling.of(models[1].class_names, {}),
+    ]
     if off_topic is None:
         off_topic = [label for model in models for label in promise.off_topic_labels(model)]
     corpora = _read(models, texts, labels, options)

@@ -133,6 +133,22 @@ def test_a_model_that_has_the_label_as_a_class_abstains_by_giving_it(dense_model
     assert found.old.coverage == np.mean(np.array(dense_model.classify(audit[0])) != "billing")
 
 
+def test_a_multi_label_model_should_select_nothing_for_them(untrained, tiny, tmp_path):
+    labels = [[label, text.split()[1]] for text, label in zip(*tiny, strict=True)]
+    model = untrained(tiny[0], labels, multi_label=True)
+    rows = [*tiny[0][:2], "penguins"], [*labels[:2], ["other"]]
+    model.threshold = 1
+    scores = ktc.evaluate(model, *rows, off_topic="other", report=tmp_path / "none.html")
+    assert scores.right.tolist() == [False, False, True] and scores.precision is None
+    eager = model.relabel({"film": "movie"})
+    eager.threshold = 0
+    found = ktc.compare(model, eager, *rows, off_topic="other", relabel={"film": "movie"})
+    assert (found.broken, found.new.precision) == (1, 4 / 30)
+    model.threshold = 0
+    ktc.evaluate(model, *rows, off_topic="other", report=tmp_path / "all.html")
+    assert "Of the labels that it selects, 13.3% are right" in (tmp_path / "all.html").read_text()
+
+
 def test_the_commands(dense_file, audit, tmp_path, monkeypatch, capsys):
     def run(*arguments):
         assert main([*map(str, arguments), "audit.csv", "--json"]) == 0
