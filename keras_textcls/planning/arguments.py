@@ -79,7 +79,8 @@ def read_arguments(
         )
     _check_use(architecture, vectors, teacher, chosen, unlabelled, budget, answers)
     if keep_teacher is not None:
-        _check_keeping(keep_teacher, trains_teacher or budget is not None, function)
+        paid = budget is not None or answers is not None or hasattr(teacher, "answers")
+        _check_keeping(keep_teacher, trains_teacher or paid, function)
     warn_of_ignored(architecture, settings, vectors)
     devices = resolve_strategy(strategy)  # Workers must connect before TensorFlow runs anything.
     warn_of_unused_gpu()
@@ -192,7 +193,8 @@ def _check_use(
         _check_whole_number("budget", budget, 1)
     if answers is not None:
         check_answers_path(answers)
-        if isinstance(unlabelled, File) and Path(unlabelled).resolve() == Path(answers).resolve():
+        is_file = isinstance(unlabelled, str | os.PathLike)
+        if is_file and Path(unlabelled).resolve() == Path(answers).resolve():
             raise ValueError(f"{answers} cannot be both the unlabelled texts and the answers.")
     if teacher is None:
         given = {"unlabelled": unlabelled, "max_unlabelled": recipe.max_unlabelled}

@@ -38,11 +38,10 @@ class CachedTeacher:
         missing = list({key: x for x in texts if (key := _key(x)) not in self._rows}.values())
         # In a random order, the first answers tell how long the rest will take, and what is usual.
         missing = [missing[index] for index in np.random.default_rng(0).permutation(len(missing))]
-        answers: Iterable[Answer] = self.teacher.answers(missing)
+        answers = self._watch.over(self.teacher.answers(missing))
         fresh = []
         try:
             for answer in track(answers, len(missing)) if track and missing else answers:
-                self._watch.see(answer, len(missing))
                 fresh.append(answer)
                 if len(fresh) == FREE_BATCH:
                     self.add(fresh)

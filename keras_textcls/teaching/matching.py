@@ -40,10 +40,14 @@ def prompts(name: str, description: str = "") -> list[str]:
     >>> prompts("card_arrival")[:2]
     ['card arrival', 'This text is about card arrival.']
     """
+    return [form.format(phrase) for phrase in phrases(name, description) for form in TEMPLATES]
+
+
+def phrases(name: str, description: str = "") -> list[str]:
+    """The class's name in plain words, and its description."""
     words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name).replace("/", " / ").split())
     words = SPELLED_OUT.get(words.lower(), words)
-    phrases = [x for x in (words, description.strip().rstrip(".")) if any(map(str.isalpha, x))]
-    return [template.format(phrase) for phrase in phrases for template in TEMPLATES]
+    return [x for x in (words, description.strip().rstrip(".")) if any(map(str.isalpha, x))]
 
 
 class Matcher:

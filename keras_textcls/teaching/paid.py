@@ -10,7 +10,7 @@ import numpy as np
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.corpus.corpus import Corpus, group_of
 from keras_textcls.teachers.answers_file import Entry
-from keras_textcls.teachers.watch import BrokenTeacherError, Watch
+from keras_textcls.teachers.watch import Watch
 from keras_textcls.teaching.choosing import choose
 from keras_textcls.teaching.frozen import FrozenLabeller
 from keras_textcls.teaching.labellers import Labeller, SoftLabels
@@ -124,13 +124,14 @@ class PaidLabeller(Labeller):
             self._unanswered.update(map(group_of, texts))  # These count too, if no reply comes.
             try:
                 with contextlib.closing(self._teacher.answers(texts)) as answers:
-                    for answer in self._progress.track(answers, len(texts), title):
+                    for answer in self._progress.track(
+                        self._watch.over(answers), len(texts), title
+                    ):
                         self._file.append(answer, random)
-                        self._watch.see(answer, len(texts))
             except Exception as error:
                 if self._file.path and self._file.paid_for:
-                    advice = "; delete the wrong ones" * isinstance(error, BrokenTeacherError)
-                    error.add_note(f"The answers so far are kept in {self._file.path}{advice}.")
+                    path = self._file.path
+                    error.add_note(f"The answers so far are kept in {path}, which you can edit.")
                 raise
 
     def _new(self, texts: Sequence[str]) -> list[str]:

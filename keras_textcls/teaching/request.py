@@ -10,6 +10,7 @@ import numpy as np
 from keras_textcls.teachers.answers_file import AnswersFile
 from keras_textcls.teachers.forms import Classes
 from keras_textcls.teachers.teacher import AUTO, PAID_BATCH, Answer, Teacher
+from keras_textcls.teaching.matching import phrases
 from keras_textcls.training.identity import PROBE, Identity, as_stored, digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.progress import Progress
@@ -48,6 +49,12 @@ class Teaching:
         enough = max(FEWEST_LABELS, FEWEST_LABELS_A_CLASS * len(job.corpus.class_counts()))
         may = self.named or self.budget is not None
         return may and bool(self.unlabelled) and job.validation is None and len(job.corpus) < enough
+
+    def named_examples(self) -> list[tuple[str, int]]:
+        """Each class's name and description, with its place. It may have no other texts."""
+        names = map(str, self.classes.names if self.named else ())
+        described = enumerate(phrases(x, self.classes.descriptions.get(x, "")) for x in names)
+        return [(text, place) for place, texts in described for text in texts]
 
     def examined(self, job: Job, progress: Progress) -> Self:
         """Knowing whether the teacher is paid. A function that answers with class names is."""

@@ -54,8 +54,8 @@ def teach(
     if labels is None:
         return dataclasses.replace(plan, facts={"teacher": facts})
     taught = _students_plan(job, plan, teaching, labeller, labels)
-    real = len(taught.everything.natural()) - len(job.corpus)
-    facts |= {"unlabelled": real, "augmented": len(taught.everything) - len(job.corpus) - real}
+    made_up = len(taught.everything) - len(taught.everything.natural())
+    facts |= {"unlabelled": len(taught.inbox or ()), "augmented": made_up}
     facts |= labels.facts | {"used": True}
     return dataclasses.replace(taught, facts={"teacher": facts}, warnings=verdict.warnings)
 
@@ -67,21 +67,27 @@ def _students_plan(
     (real, made_up, barred, reserved), classes = labels.texts, teaching.classes
     usable = ~np.isnan(labels.last).any(1)
     kept = itertools.compress(real, usable), itertools.compress(made_up, usable[len(real) :])
-    store = TaughtCorpus(job.corpus, *map(list, kept))
+    names = teaching.named_examples()
+    named = np.eye(len(classes.columns), dtype=np.float32)[[place for _, place in names]]
+    store = TaughtCorpus(job.corpus, [*(text for text, _ in names), *kept[0]], list(kept[1]))
     weights = job.class_weight
     if weights is not None and len(job.corpus) and not teaching.by_agreement(job):
         weights = job.corpus.class_weights(weights, classes.names)
 
     def answered(probabilities: np.ndarray) -> Corpus:
-        return store.answered(probabilities[usable]).weighted(weights, classes.names)
+        return store.answered(np.concatenate([named, probabilities[usable]])).weighted(
+            weights, classes.names
+        )
 
     everything, places = answered(labels.last), np.flatnonzero(usable)
-    if len(everything.class_counts()) < 2:
+    name_rows, extra = np.split(everything.rows[len(job.corpus) :], [len(names)])
+    inbox = everything.take(extra).natural()
+    if len(everything.without(everything.take(name_rows)).class_counts()) < 2:
         raise ValueError(
             f"The teacher {labeller.name} put every text in one class, so there is nothing to "
             "learn; check it, or describe the classes."
         )
-    extra, barred_from = everything.rows[len(job.corpus) :], np.array(barred, int)[places]
+    barred_from = np.array(barred, int)[places]
     held = np.isin(places, labels.held) & teaching.by_agreement(job)
     withheld = held | (places < reserved)
     folds = plan.folds
@@ -94,7 +100,10 @@ def _students_plan(
     for number, (fold, version) in enumerate(zip(folds, labels.of_folds, strict=False)):
         own = extra[~withheld & ~np.isin(barred_from, (number, EVERY_FOLD))]
         taught.append(
-            Fold(answered(version).take(np.concatenate([fold.training.rows, own])), fold.held)
+            Fold(
+                answered(version).take(np.concatenate([fold.training.rows, name_rows, own])),
+                fold.held,
+            )
         )
     wanted = job.vectors == PRETRAINED_VECTORS or (
         job.vectors is None and not callable(job.architecture)
@@ -105,6 +114,7 @@ def _students_plan(
         tuple(taught),
         recipe.replace(folds=plan.recipe.folds, validation_split=plan.recipe.validation_split),
         labeller.word_table if wanted and labeller.word_table else job.vectors,
+        inbox=inbox,
         spare=everything.take(extra[withheld & ~held]),
         by_agreement=teaching.by_agreement(job),
         taught=True,

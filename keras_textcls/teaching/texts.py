@@ -13,6 +13,8 @@ from keras_textcls.training.plan import Plan
 
 NO_FOLD, EVERY_FOLD = -1, -2
 MOST_PROBABILITIES = 100_000_000
+TEXTS_A_CLASS, MOST_NAME_COPIES = 100, 4
+"""A small inbox hardly shows its rare classes, so more texts are made up, from the names too."""
 MOST_RESERVED = 1500
 SPARE_SHARE, AGREEMENT_SHARE, PROMISE_SHARE = 0.1, 0.2, 0.3
 """Of the unlabelled texts, the share that sets the early exit, measures agreement, or promises."""
@@ -41,7 +43,16 @@ def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:
         held = plan.folds[0].held.take(np.concatenate([fold.held.rows for fold in plan.folds]))
         near = near_copies_of(held, real)
     usable = [text for text, bad in zip(real[reserved:], near[reserved:], strict=True) if not bad]
-    made = made_up(job, plan, real, usable, room, augmenting.usual_count)
+    names = [text for text, _ in teaching.named_examples()]
+    names *= int(np.clip(len(usable) // max(len(names), 1), 1, MOST_NAME_COPIES))
+    fewest = (
+        min(TEXTS_A_CLASS * len(teaching.classes.names), augmenting.MOST_TEXTS) * teaching.named
+    )
+
+    def count(labelled: int, unlabelled: int) -> int:
+        return max(augmenting.usual_count(labelled, unlabelled), fewest - 2 * unlabelled)
+
+    made = made_up(job, plan, real, [*usable, *names], room, count)
     barred = np.where(near, EVERY_FOLD, NO_FOLD).tolist()
     return Texts(real, list(made), [*barred, *made.values()], reserved)
 

@@ -39,6 +39,7 @@ class Plan:
         everything: All the rows that the last round may learn from, with their weights.
         folds: One for a plain split, and none without validation. The first is the first round's.
         vectors: The job's word vectors, or a teacher's.
+        inbox: The unlabelled texts among `everything`.
         spare: Unlabelled texts that the first round leaves out, to set the early exit on.
         by_agreement: Whether the held-out labels are a teacher's, so that accuracy is unknown.
         taught: Whether a teacher labelled some of the rows.
@@ -51,6 +52,7 @@ class Plan:
     folds: tuple[Fold, ...]
     recipe: Recipe
     vectors: Vectors | WordTable
+    inbox: Corpus | None = None
     spare: Corpus | None = None
     by_agreement: bool = False
     taught: bool = False

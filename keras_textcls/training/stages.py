@@ -77,8 +77,8 @@ def finish(
     found = [*plan.warnings, *calibrated.warnings]
     model.metadata.update(job.facts | plan.facts | calibrated.facts)
     model.metadata.update(history=first.history, arguments=job.arguments())
-    if plan.by_agreement:
-        shares, lines, empty = agreement.survey_classes(model, plan.everything.natural())
+    if plan.by_agreement and plan.inbox:
+        shares, lines, empty = agreement.survey_classes(model, plan.inbox)
         model.metadata["shares"], found = shares, [*found, *empty, agreement.ACCURACY_IS_UNKNOWN]
         for line in lines:
             progress.say(line)

@@ -27,7 +27,7 @@ class World:
         return found
 
     def label(self, text):
-        counts = [text.count(name) for name in self.classes]
+        counts = [text.lower().count(name) for name in self.classes]
         return self.classes[np.argmax(counts)] if any(counts) else "other"
 
     def rows(self, count, seed=1):

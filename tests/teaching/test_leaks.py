@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-WORDS = np.random.default_rng(0).integers(10**6, size=(120, 8)).astype(str)
+WORDS = np.random.default_rng(0).permutation(960).reshape(120, 8).astype(str)
 TEXTS, RANDOM = [" ".join(row) for row in WORDS], [row % 2 for row in range(120)]
 
 

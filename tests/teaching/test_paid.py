@@ -24,7 +24,13 @@ def ask(plan_of, world, llm, path):
 
 
 def labels_of(corpus):
-    return dict(zip(corpus.each_text(), (corpus.labels[x] for x in corpus.label_ids), strict=False))
+    return dict(
+        zip(
+            corpus.each_text(),
+            (corpus.labels[x] for x in corpus.label_ids[corpus.rows]),
+            strict=True,
+        )
+    )
 
 
 def lines_of(path):
@@ -35,7 +41,7 @@ def test_the_budget_is_announced_kept_and_carried_to_the_rest(ask, world, llm, c
     plan = ask(budget=50)
     assert "will be asked about 50 texts" in capsys.readouterr().err
     assert len(llm.asked) == len(set(llm.asked) & set(world.texts(300))) == 50
-    taught = labels_of(plan.everything.natural())
+    taught = labels_of(plan.inbox)
     assert len(taught) == 300 and np.mean([world.label(x) == y for x, y in taught.items()]) > 0.95
     assert list(plan.validation.each_text()) == llm.asked[:10]  # the random ones, which come first
     assert plan.facts["teacher"]["augmented"] > 0  # the local encoder labelled those
@@ -108,7 +114,7 @@ def test_unusable_answers_are_counted_and_skipped(ask, world, llm):
 
 def test_too_many_unusable_answers_stop_the_run_early(ask, llm):
     llm.answer[0] = lambda text: "As a language model, I cannot say."
-    with pytest.raises(BrokenTeacherError, match=r"16 of the 16 .* such as .As a language"):
+    with pytest.raises(BrokenTeacherError, match=r"16 of the 16 .*such as .As a language"):
         ask()
     assert len(llm.asked) == 16
 
@@ -125,5 +131,5 @@ def test_a_teacher_may_answer_none_of_these(ask, world, llm):
 
 def test_multi_label_answers_are_carried_too(ask, world, llm):
     llm.answer[0] = lambda text: [world.label(text)] * (world.label(text) != "tool")
-    taught = labels_of(ask(multi_label=True, budget=90).everything.natural())
+    taught = labels_of(ask(multi_label=True, budget=90).inbox)
     assert np.mean([list(y) == llm.answer[0](x) for x, y in taught.items()]) > 0.9

@@ -70,7 +70,7 @@ def test_a_sweep_keeps_its_defaults_and_tells_teachers_apart(tiny, quick, tmp_pa
     assert search.best_arguments["dropout"] == 0.2
     (folder,) = tmp_path.iterdir()
     asked = sum(len(np.load(path)["rows"]) for path in folder.glob("teaching/*.npz"))
-    assert asked > 32 + 25  # the second trial had more texts made up
+    assert asked > 32 + 10  # the first trial alone had at most ten texts made up
     assert len(ktc.tune(*tiny, teacher=teacher_of(0.8), max_trials=1, **arguments).trials) == 1
 
 
