@@ -22,7 +22,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 # Names resolve on first use, because importing TensorFlow takes seconds.
 _HOMES = {
-    "ChatTeacher": "teaching.chat",
+    "ChatTeacher": "teachers.chat",
     "Recipe": "models.recipe",
     "SklearnClassifier": "workflows.estimator",
     "TextClassifier": "classifier",
@@ -64,7 +64,7 @@ if TYPE_CHECKING:
     from keras_textcls.data import read_examples
     from keras_textcls.loading import load_model
     from keras_textcls.models.recipe import Recipe
-    from keras_textcls.teaching.chat import ChatTeacher
+    from keras_textcls.teachers.chat import ChatTeacher
     from keras_textcls.text.encoder import TextEncoder
     from keras_textcls.tuning.hypermodel import TextHyperModel
     from keras_textcls.workflows.comparing import compare

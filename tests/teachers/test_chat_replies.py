@@ -1,6 +1,6 @@
 import pytest
 
-from keras_textcls.teaching.chat_replies import ReplyReader
+from keras_textcls.teachers.chat_replies import ReplyReader
 
 NAMES = ["billing", "shipping", "card", "card_arrival", "card_not_working", "None of these"]
 

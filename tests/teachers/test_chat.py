@@ -11,7 +11,7 @@ from collections import Counter
 
 import pytest
 
-from keras_textcls.teaching.chat import FAILURES_IN_A_ROW, ChatTeacher
+from keras_textcls.teachers.chat import FAILURES_IN_A_ROW, ChatTeacher
 from tools.mock_chat import MockChat, Response, completion, failure
 
 pytest.importorskip("openai")
@@ -327,5 +327,5 @@ def test_the_missing_extra_is_named(monkeypatch):
 
 
 def test_it_needs_no_tensorflow(run_python):
-    code = "import sys, keras_textcls.teaching.chat; print({'keras', 'openai'} & set(sys.modules))"
+    code = "import sys, keras_textcls.teachers.chat; print({'keras', 'openai'} & set(sys.modules))"
     assert run_python("-c", code).strip() == "set()"

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
-from keras_textcls.teaching.chat_prompts import reply_format, system_message, user_message
-from keras_textcls.teaching.chat_replies import Answer, ReplyReader
-from keras_textcls.teaching.chat_server import ChatServer, UnansweredError
+from keras_textcls.teachers.chat_prompts import reply_format, system_message, user_message
+from keras_textcls.teachers.chat_replies import Answer, ReplyReader
+from keras_textcls.teachers.chat_server import ChatServer, UnansweredError
 
 FAILURES_IN_A_ROW = 5
 
