@@ -60,6 +60,7 @@ class TextClassifier(TextModel):
         metadata: Plain facts to save with the model.
         ending: Whether the network gives `"logits"`, a `"softmax"` or a `"sigmoid"`.
         seen: A sketch of the texts that it was trained on.
+        merged: After `relabel` has merged classes, the class of each of the network's scores.
 
     Example:
         >>> texts, labels = ["good film", "bad film"] * 8, ["pos", "neg"] * 8
@@ -498,6 +499,9 @@ class TextClassifier(TextModel):
     def relabel(self, mapping: Mapping[Any, Any]) -> Self:
         """A new model in which some classes have other names. It takes no training.
 
+        Classes that get one name are merged, and their probabilities add up. The threshold stays,
+        but a precision that it was set for is no longer promised, so `calibrate` again.
+
         Args:
             mapping: From old names to new ones. The other classes stay as they are.
 
@@ -543,6 +547,8 @@ class TextClassifier(TextModel):
     def parts(self, texts: Iterable[str], may_exit: bool = False) -> calibration.Parts:
         """The network's logits and the linear branch's margins, before they are blended.
 
+        Classes that `relabel` merged still have a column each here.
+
         Args:
             texts: Python strings.
             may_exit: Spare the network the texts that exit early. Their logits are then zeros.
@@ -552,7 +558,7 @@ class TextClassifier(TextModel):
         """
         if "_scorer" not in vars(self):  # not a property, which Keras would run to save or load
             self.__dict__["_scorer"] = Scorer(self.both_scores, self)
-        scores, width = self._scorer(texts, tf.constant(may_exit)), self.num_classes
+        scores, width = self._scorer(texts, tf.constant(may_exit)), self.decision.columns
         return calibration.Parts(
             scores[:, :width], scores[:, width:] if self.linear is not None else None
         )

@@ -30,7 +30,7 @@ def load_model(
     path = Path(path)
     check_format(read_model_config(path)["format_version"])
     try:
-        return keras.saving.load_model(path.resolve(), custom_objects, safe_mode=True)
+        model = keras.saving.load_model(path.resolve(), custom_objects, safe_mode=True)
     except (ValueError, TypeError, KeyError, OSError) as error:
         cause: BaseException = error
         while cause.__context__ and not cause.__suppress_context__:
@@ -39,3 +39,5 @@ def load_model(
         if "unexpected keyword" in reason or "Unrecognized keyword" in reason:
             reason += f". A newer Keras than this {keras.__version__} may have saved it; upgrade."
         raise ValueError(f"{path} could not be loaded: {reason}") from error
+    model.file_name = path.name
+    return model

@@ -24,7 +24,7 @@ def prepare_linear(model: TextModel, corpus: Corpus, refit: bool | None, seed: i
     if linear is not None and refit is None:
         refit = 2 * len(corpus) >= float(linear.trained_rows.numpy())
     if linear is not None and refit:
-        fit_linear(linear, corpus, model.encoder, model.class_names, seed)
+        fit_linear(linear, corpus, model.encoder, model.class_names, seed, model.decision.merged)
     model.decision.reset(with_linear=linear is not None and linear.trained_rows.numpy() > 0)
 
 

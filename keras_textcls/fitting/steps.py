@@ -17,7 +17,8 @@ def train_step(model: TextModel, data: Any) -> dict[str, tf.Tensor]:
     smoothing = model.recipe.label_smoothing if model.follows_recipe else 0.0
     smoothed = model.targets.smoothed(targets, smoothing)  # here, so that val_loss is plain
     with tf.GradientTape() as tape:
-        scores = model.decision.probabilities(model.network_logits(features, training=True))
+        logits = model.decision.pooled(model.network_logits(features, training=True))
+        scores = model.decision.probabilities(logits)
         loss = _batch_loss(model, features, smoothed, scores, weights, True)
         scaled = model.optimizer.scale_loss(loss)
     variables = model.trainable_weights

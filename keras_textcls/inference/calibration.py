@@ -172,18 +172,20 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
     both = [parts, spare] if spare else [parts]
     logits, margins = (np.concatenate(each) for each in zip(*both, strict=True))
     lead = np.asarray(leads(margins))
-    differing = np.sort(lead[np.argmax(decision.call(logits, margins), 1) != margins.argmax(1)])
+    usual = float(decision.scales.numpy().sum())
+    alone = decision.pooled(usual * margins).argmax(1)
+    differing = np.sort(lead[np.argmax(decision.call(logits, margins), 1) != alone])
     if not (allowed := int(CHANGED_BY_EXIT * (len(lead) + 1))):
         return
     bound = np.quantile(lead, LEAST_UNSURE)
     if len(differing) >= allowed:
         bound = max(bound, differing[-allowed] + 1e-3)
     sure = lead[: len(targets)] >= bound
-    usual = float(decision.scales.numpy().sum())
 
     def loss(power: float) -> float:
         scores = usual * np.exp(power) * margins[: len(targets)][sure].astype(np.float64)
-        return PRIOR_STRENGTH * power**2 - decision.targets.log_likelihood(scores, targets[sure])
+        likelihood = decision.targets.log_likelihood(decision.pooled(scores), targets[sure])
+        return PRIOR_STRENGTH * power**2 - likelihood
 
     decision.exit.assign(
         [bound, usual * np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-8, 8)).x)]
@@ -199,7 +201,7 @@ def _fit_scales(
 
     def loss(point: np.ndarray) -> float:
         blended = sources @ (prior * np.exp(point[:2]))
-        likelihood = decision.targets.log_likelihood(blended + point[2], targets)
+        likelihood = decision.targets.log_likelihood(decision.pooled(blended + point[2]), targets)
         return float(PRIOR_STRENGTH * point @ point - likelihood) / len(targets)
 
     point = scipy.optimize.minimize(loss, np.zeros(3), bounds=[(-8, 8)] * 3).x

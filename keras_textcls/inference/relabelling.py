@@ -1,8 +1,10 @@
 """Renaming and merging a model's classes, with no training."""
 
 import copy
-from collections import Counter
-from collections.abc import Mapping
+import statistics
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from keras_textcls.data import check_classes
 from keras_textcls.data.messages import listed, quoted
 from keras_textcls.inference import promise
 from keras_textcls.models.copying import Model, plain_copy
+from keras_textcls.models.text_model import TextModel
 
 
 class Relabelling(NamedTuple):
@@ -67,12 +70,45 @@ def relabel(model: Model, mapping: Mapping[Any, Any]) -> Model:
             f"{quoted(taken[0])} is the model's label for off-topic texts, and cannot be a class "
             "too. To make a class off-topic, train again with it in off_topic."
         )
-    if change.merges:
-        raise ValueError("relabel only renames classes; to merge some, train again.")
-    source = plain_copy(model)
+    if change.merges and (model.decision.threshold.numpy() or model.multi_label):
+        warnings.warn(
+            "The model keeps its threshold, but merged classes add up their probabilities, so it "
+            "may answer more texts, with another precision. Calibrate it again on labelled rows.",
+            stacklevel=5,
+        )
+    source, merged = plain_copy(model), None
+    columns = model.decision.merged or range(model.num_classes)
+    if len(columns) > len(change.names):
+        merged = [change.places[index] for index in columns]
     kept = ("encoder", "network", "recipe", "multi_label", "linear", "ending", "seen")
     parts = {name: getattr(source, name) for name in kept}
+    metadata = _metadata(model, change)
+    new = type(model)(class_names=change.names, metadata=metadata, merged=merged, **parts)
+    for weight, old in zip(new.decision.weights, model.decision.weights, strict=True):
+        if weight is not new.decision.class_thresholds:
+            weight.assign(old.numpy())
+    thresholds = change.summed(model.decision.class_thresholds.numpy())
+    new.decision.class_thresholds.assign(thresholds / np.bincount(change.places))
+    return new
+
+
+def _metadata(model: TextModel, change: Relabelling) -> dict[str, Any]:
+    """With what is kept by class under the new names. A merge drops the scores and the promise."""
     metadata = copy.deepcopy(model.metadata)
-    renamed = type(model)(class_names=change.names, metadata=metadata, **parts)
-    renamed.decision.set_weights(model.decision.get_weights())
-    return renamed
+    pairs = zip(model.class_names, change.places, strict=True)
+    new_names = {str(old): str(change.names[place]) for old, place in pairs}
+
+    def rename(holder: dict[str, Any], key: str, join: Callable[[list[Any]], Any]) -> None:
+        if isinstance(holder.get(key), dict):
+            parts = defaultdict(list)
+            for name, value in holder[key].items():
+                parts[new_names.get(name, name)].append(value)
+            holder[key] = {name: join(values) for name, values in parts.items()}
+
+    rename(metadata, "descriptions", "; ".join)
+    rename(metadata, "shares", sum)
+    rename(metadata.get("arguments", {}), "class_weight", statistics.fmean)
+    if "learned_rows" in metadata:
+        metadata["learned_rows"] = change.summed(np.array(metadata["learned_rows"])).tolist()
+    stale = (promise.PROMISE, "validation", "agreement") if change.merges else ()
+    return {name: value for name, value in metadata.items() if name not in stale}

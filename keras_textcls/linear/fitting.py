@@ -39,14 +39,20 @@ def fit_linear(
     encoder: TextEncoder,
     class_names: Sequence[Any],
     seed: int,
+    merged: Sequence[int] | None = None,
 ) -> None:
-    """Set the branch's weights from the corpus, or from a random sample if it is too large."""
+    """Set the branch's weights from the corpus, or from a random sample if it is too large.
+
+    Args:
+        merged: For each of the branch's columns, the index of its class; see `Decision`.
+    """
+    columns = list(merged or range(len(class_names)))
     solved = solution_for(branch, corpus, encoder, class_names, seed)
     spare = (0, branch.capacity - len(solved.keys))
     branch.keys.assign(np.pad(solved.keys, spare, constant_values=NO_KEY))
     branch.strengths.assign(np.pad(solved.strengths, spare))
-    branch.table.assign(np.pad(solved.table, [spare, (0, 0)]))
-    branch.bias.assign(solved.bias)
+    branch.table.assign(np.pad(solved.table[:, columns], [spare, (0, 0)]))
+    branch.bias.assign(solved.bias[columns])
     branch.unknown_strength.assign(_unknown_strength(solved.strengths))
     branch.trained_rows.assign(len(corpus.natural()))
 

@@ -1,8 +1,11 @@
 """From the network's logits and the linear branch's margins to probabilities and answers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
+import scipy
 from keras import ops
 
 from keras_textcls.layers.masking import Tensor
@@ -25,9 +28,17 @@ class Decision(keras.layers.Layer):
     Where the linear branch's best class leads the next by `exit[0]` or more, the text exits early:
     its logits are `exit[1] * linear`, and the network need not run. `exit_on` switches that off.
 
+    The network and the linear branch give a column for each class that they were built for. Where
+    classes have been merged since, a class has several columns, which `pooled` joins at the end.
+
     Args:
         linear_share: Before calibration, and the share that calibration on few rows stays near.
         can_exit: Whether it has the weights for exiting early. Models of format 1 have none.
+        merged: For each column, the index of its class. Without it, each class has one column.
+
+    Attributes:
+        columns: How many scores the network and the linear branch give.
+        members: With `merged`, each class's columns, filled up with the number `columns`.
     """
 
     def __init__(
@@ -36,6 +47,7 @@ class Decision(keras.layers.Layer):
         multi_label: bool,
         linear_share: float | None = None,
         can_exit: bool = False,
+        merged: Sequence[int] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs | {"dtype": "float32"})
@@ -43,6 +55,8 @@ class Decision(keras.layers.Layer):
         self.multi_label = multi_label
         self.targets = targets_for(multi_label)
         self.linear_share = linear_share
+        self.columns = num_classes if merged is None else len(merged)
+        self.members = None if merged is None else _members(np.array(merged))
         fixed = {"initializer": "zeros", "trainable": False}
         self.scales = self.add_weight((2,), name="scales", **fixed)
         self.offset = self.add_weight((), name="offset", **fixed)
@@ -71,12 +85,31 @@ class Decision(keras.layers.Layer):
 
     def call(self, logits: Tensor, margins: Tensor | None = None) -> Tensor:
         logits = self.scales[0] * logits + self.offset
-        if margins is None:
+        if margins is not None:
+            logits += self.scales[1] * margins
+        if margins is not None and self.can_exit:
+            logits = ops.where(self.exits(margins)[:, None], self.exit[1] * margins, logits)
+        return self.pooled(logits)
+
+    @property
+    def merged(self) -> list[int] | None:
+        if self.members is None:
+            return None
+        return (np.argsort(self.members, None)[: self.columns] // self.members.shape[1]).tolist()
+
+    def pooled(self, logits: Tensor) -> Tensor:
+        """From a logit for each column to one for each class.
+
+        A softmax then gives a class the sum of its columns' probabilities, and a sigmoid the sum
+        of their odds. An array stays an array, in its own precision.
+        """
+        if self.members is None:
             return logits
-        logits += self.scales[1] * margins
-        if not self.can_exit:
-            return logits
-        return ops.where(self.exits(margins)[:, None], self.exit[1] * margins, logits)
+        if isinstance(logits, np.ndarray):
+            padded = np.pad(logits, [[0, 0], [0, 1]], constant_values=-NEVER)
+            return scipy.special.logsumexp(padded[:, self.members], 2)
+        padded = ops.pad(logits, [[0, 0], [0, 1]], constant_values=-NEVER)
+        return ops.logsumexp(ops.take(padded, self.members, axis=1), 2)
 
     def exits(self, margins: Tensor) -> Tensor:
         """Whether the linear branch answers each text alone."""
@@ -96,8 +129,15 @@ class Decision(keras.layers.Layer):
         return self.targets.answers(probabilities, self)
 
     def get_config(self) -> dict[str, Any]:
-        names = ["num_classes", "multi_label", "linear_share", "can_exit"]
+        names = ["num_classes", "multi_label", "linear_share", "can_exit", "merged"]
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def _members(merged: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(merged)
+    members = np.full((len(sizes), sizes.max()), len(merged), np.int32)
+    members[np.arange(sizes.max()) < sizes[:, None]] = np.argsort(merged, kind="stable")
+    return members
 
 
 def leads(margins: Tensor) -> Tensor:

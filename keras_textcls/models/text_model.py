@@ -50,18 +50,20 @@ class TextModel(keras.Model):
         metadata: dict[str, Any] | None = None,
         ending: str | None = None,
         seen: str = "",
+        merged: Sequence[int] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**{"dtype": network.dtype_policy, "name": "text_classifier"} | kwargs)
         self.autocast = False
-        _check_network(network, len(class_names))
+        _check_network(network, len(merged or class_names))
         self.encoder = encoder
         self.network = network
         self.linear = linear
         self.recipe = recipe or Recipe(linear_branch=linear is not None)
         can_exit = linear is not None and self.recipe.early_exit is not None and not multi_label
+        share = self.recipe.linear_share
         self.decision = Decision(
-            len(class_names), multi_label, self.recipe.linear_share, can_exit, name="decision"
+            len(class_names), multi_label, share, can_exit, merged, name="decision"
         )
         if can_exit:
             self.decision.exit_on.assign(float(bool(self.recipe.early_exit)))
@@ -187,6 +189,7 @@ class TextModel(keras.Model):
             "metadata": dict(self.metadata),
             "ending": self.ending,
             "seen": self.seen,
+            **({"merged": self.decision.merged} if self.decision.merged else {}),
             "dtype": self.dtype_policy.name,
         }
 

@@ -90,6 +90,7 @@ def _responses(
     labels = tf.argmax(model.logits(features), 1)
     with tf.GradientTape() as tape:
         logits, *blocks = probe(model.network_inputs(features), training=False)
+        logits = model.decision.pooled(logits)
         lead = tf.gather(logits, labels, batch_dims=1) - tf.reduce_mean(logits, 1)
     pairs = zip(blocks, tape.gradient(lead, blocks), strict=True)
     responses = [tf.reduce_sum(tf.cast(block * slope, tf.float32), 2) for block, slope in pairs]

@@ -35,10 +35,11 @@ def freeze(model: TextModel, bits: int | None) -> Frozen:
     """With `bits=8`, the large tables are stored in 8 bits."""
     plain = plain_copy(model)
     parts = {name: getattr(plain, name) for name in ("recipe", "multi_label", "linear", "ending")}
+    parts["merged"] = plain.decision.merged
     shorter = TextModel(plain.encoder, folded(plain.network), plain.class_names, **parts)
     shorter.decision.set_weights(plain.decision.get_weights())
     model = plain_copy(shorter, for_export=True, bits=bits)
-    linear, width, entries, word_sums = model.linear, model.num_classes + 1, None, None
+    linear, width, entries, word_sums = model.linear, model.decision.columns + 1, None, None
     if linear is not None and not bits and 4 * linear.capacity * width <= ENTRIES_BYTES:
         entries = linear.entries(np.arange(-1, linear.capacity, dtype=np.int32)).numpy()
     if linear is not None and linear.by_word and not isinstance(model.encoder, PieceEncoder):

@@ -40,7 +40,7 @@ def test_the_page_names_the_model_the_data_and_the_threshold(own_copy, sample, t
     rows.query("label != 'returns'")[:150].to_csv(tmp_path / "audit.csv", index=False)
     own_copy.calibrate(tmp_path / "audit.csv", precision=0.9)
     own_copy.save(tmp_path / "support.keras")
-    ktc.evaluate(own_copy, tmp_path / "audit.csv", report=tmp_path / "r.html")
+    ktc.evaluate(tmp_path / "support.keras", tmp_path / "audit.csv", report=tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text("utf-8")
     assert "support.keras, a dense" in html and "audit.csv, with 150 labelled texts" in html
     assert "set for a precision of 90%, on 150 rows of which none were off-topic" in html

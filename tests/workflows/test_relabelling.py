@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
@@ -44,6 +45,94 @@ def test_renaming_changes_only_the_names(own_copy, rows):
     assert not {*map(id, renamed.weights)} & {*map(id, own_copy.weights)}
     with pytest.raises(ValueError, match="label for off-topic texts"):
         own_copy.relabel({"shipping": "x"})
+
+
+MERGE = {"returns": "orders", "shipping": "orders"}
+
+
+@pytest.fixture(scope="module")
+def merged(dense_model):
+    return dense_model.relabel(MERGE)
+
+
+def summed(model, texts):
+    """The sample's classes are account, billing, returns, shipping and technical."""
+    return np.add.reduceat(model.predict(texts), [0, 1, 2, 4], 1)
+
+
+def test_merging_adds_up_the_probabilities_and_survives_saving(dense_model, merged, rows, tmp_path):
+    texts = [*rows[0], "", "return my parcel", "hello"]
+    merged.save(tmp_path / "merged.keras")
+    loaded = ktc.load_model(tmp_path / "merged.keras")
+    assert loaded.class_names == ["account", "billing", "orders", "technical"]
+    assert "validation" not in loaded.metadata and loaded.file_name == "merged.keras"
+    np.testing.assert_allclose(loaded.predict(texts), summed(dense_model, texts), atol=1e-5)
+    again = loaded.relabel({"technical": "account"})
+    expected = summed(dense_model, texts) @ [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 0]]
+    np.testing.assert_allclose(again.predict(texts), expected, atol=1e-5)
+    found = ktc.compare(dense_model, loaded, *rows, relabel=MERGE)
+    assert (len(found.changed), found.warnings) == (0, [])
+
+
+def test_a_merged_model_explains_calibrates_and_learns(merged, sample):
+    model, labels = merged.relabel({}), [MERGE.get(label, label) for label in sample[1]]
+    assert model.explain("Where is my parcel?").label == "orders"
+    assert set(model.phrases(sample[0][:50], 1).table["label"]) == set(labels)
+    assert model.calibrate(sample[0], labels).precision > 0.98
+    assert model.fit(sample[0], labels, epochs=1, verbose=0).history["accuracy"][0] > 0.7
+    logits, margins = model.parts(sample[0])
+    for scores in (logits, margins):
+        found = np.array(model.class_names)[model.decision.pooled(scores).argmax(1)]
+        assert np.mean(found == labels) > 0.85
+
+
+def test_a_merged_model_exports(dense_model, merged, rows, tmp_path):
+    texts = [*rows[0][:20], "", "return my parcel"]
+    merged.export(tmp_path / "served")
+    loaded = tf.saved_model.load(tmp_path / "served")
+    served = loaded.serve(tf.constant(texts))
+    np.testing.assert_allclose(served["probabilities"], summed(dense_model, texts), atol=1e-4)
+
+
+def test_a_merged_model_exports_to_onnx(dense_model, merged, rows, tmp_path):
+    runtime = pytest.importorskip("onnxruntime")
+    merged.export(tmp_path / "merged.onnx")
+    session = runtime.InferenceSession(tmp_path / "merged.onnx")
+    for texts in ([*rows[0][:20], "", "return my parcel"], []):
+        raw = [text.encode() for text in texts]
+        inputs = {
+            "bytes": np.frombuffer(b"".join(raw), np.uint8),
+            "lengths": np.array(list(map(len, raw)), np.int64),
+        }
+        (found,) = session.run(["probabilities"], inputs)
+        np.testing.assert_allclose(found, summed(dense_model, texts), atol=1e-4)
+
+
+def test_what_a_model_keeps_by_class_follows_the_classes(untrained):
+    model = untrained(["x", "y", "z"], ["a", "b", "c"])
+    model.metadata.update(
+        learned_rows=[1, 2, 4],
+        descriptions={"a": "ants", "b": "bees", "c": "cows"},
+        shares={"a": 0.25, "b": 0.25, "c": 0.5},
+        arguments={"class_weight": {"a": 1.0, "b": 3.0}},
+    )
+    found = model.relabel({"a": "bugs", "b": "bugs"}).metadata
+    assert found["learned_rows"] == [3, 4] and found["shares"] == {"bugs": 0.5, "c": 0.5}
+    assert found["descriptions"] == {"bugs": "ants; bees", "c": "cows"}
+    assert found["arguments"] == {"class_weight": {"bugs": 2.0}}
+
+
+def test_merging_ends_the_promise_and_adds_up_multi_label_odds(untrained, tiny):
+    labels = [[label, text.split()[1]] for text, label in zip(*tiny, strict=True)]
+    model = untrained(tiny[0], labels, multi_label=True)
+    model.metadata["promise"] = {"precision": 0.9, "rows": 32}
+    model.decision.class_thresholds.assign(np.linspace(0.1, 1, 10))
+    with pytest.warns(UserWarning, match="Calibrate it again"):
+        both = model.relabel({"film": "book"})
+    assert "promise" not in both.metadata
+    assert both.decision.class_thresholds.numpy()[:2] == pytest.approx([0.15, 0.3])
+    before, now = (np.exp(x.predict_logits(tiny[0])) for x in (model, both))
+    np.testing.assert_allclose(now[:, 0], before[:, :2].sum(1), rtol=1e-4)
 
 
 def test_compare_warns_of_renames_and_takes_the_mapping(dense_model, rows):

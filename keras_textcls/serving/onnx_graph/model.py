@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 
 from keras_textcls.models.architectures import architecture_of
+from keras_textcls.models.decision import NEVER
 from keras_textcls.models.dense_cnn import DENSE_CNN
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.models.wide_network import WIDE
@@ -49,6 +50,9 @@ def render(frozen: Frozen) -> onnx.ModelProto:
         logits = _logits(texts, arrays.shape(lengths), frozen)
         if texts.places is not None:
             logits = arrays.rows(logits, texts.places)
+        if (members := model.decision.members) is not None:
+            padded = arrays.padded(logits, 0, 1, axis=1, value=-int(NEVER))
+            logits = arrays.reduced("LogSumExp", arrays.rows(padded, members, axis=1), 2)
         return _answers(op("Sigmoid" if model.multi_label else "Softmax", logits), model)
 
     return build(answers, {"bytes": (np.uint8, ["bytes"]), "lengths": (np.int64, ["batch"])})
@@ -63,7 +67,7 @@ def _logits(texts: Encoded, count: Value, frozen: Frozen) -> Value:
         unsure, logits = arrays.places_of(best @ [1, -1] < bound), margins * scale
     else:
         unsure = arrays.arange(op("Squeeze", count))
-        logits = arrays.filled(arrays.joined([count, [model.num_classes]]), 0, np.float32)
+        logits = arrays.filled(arrays.joined([count, [decision.columns]]), 0, np.float32)
 
     def blend(scores: Value, rows: Value) -> Value:
         of_network, of_linear = decision.scales.numpy()
