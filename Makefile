@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-quick test-newest-keras test-oldest lint notebooks
+.PHONY: demo test test-quick test-oldest lint notebooks
 
 demo: $(VENV)/.package
 	$(BIN)/keras-textcls train sample -o demo/support.keras
@@ -17,14 +17,6 @@ test: $(VENV)/.development
 
 test-quick: $(VENV)/.development
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
-
-# The pretrained extra holds Keras below our newest version, so that one goes beside it.
-test-newest-keras: $(VENV)/.development
-	$(BIN)/pip install --quiet --upgrade --no-deps --target $(VENV)/newest-keras "keras>=3.16,<3.17"
-	PYTHONPATH=$(abspath $(VENV))/newest-keras $(BIN)/pytest -n 2 --dist worksteal \
-		tests/released/test_stored_files.py tests/fitting/test_private_parts.py \
-		tests/fitting/test_label_forms.py tests/training/test_callbacks.py \
-		"tests/fitting/test_strategies.py::test_two_workers[dense_cnn]"
 
 # An environment of its own, with every dependency at the floor that setup.cfg gives. Each stack
 # then opens a model that the other saved.

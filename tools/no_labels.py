@@ -19,6 +19,7 @@ import keras_textcls as ktc
 from keras_textcls.corpus.reader import Reader
 from keras_textcls.teaching import matching, paid
 from keras_textcls.teaching.neighbours import unit
+from keras_textcls.teaching.sampling import sample_texts
 from keras_textcls.transformer.embedder import embedder_for
 from tools.measuring import Job, machine, markdown, run_jobs
 from tools.splits import Rows, accuracy, few_labels, training_and_test
@@ -31,7 +32,7 @@ PLAIN_TEMPLATES = (
     ("{}",),
     ("{}", "This text is about {}.", "Topic: {}", "A question about {}."),
 )
-DRAWS, DRAWN_ROWS, PROMISE = 20, 1500, 0.97
+DRAWS, DRAWN_ROWS, PROMISE = 20, 1000, 0.97
 
 
 def main(
@@ -47,7 +48,7 @@ def main(
         **{f"one_label.{name}": one_label for name in SETS[2:]},
         "budget.banking77": budget,
         "budget_at_random.banking77": functools.partial(budget, at_random=True),
-        **{f"fallback.ag_news.{n}": functools.partial(fallback, draw=n) for n in range(DRAWS)},
+        **{f"fallback.dbpedia14.{n}": functools.partial(fallback, draw=n) for n in range(DRAWS)},
     }
 
     def job(name: str) -> dict[str, Any]:
@@ -110,11 +111,16 @@ def budget(training: Rows, test: Rows, output: Path, at_random: bool = False) ->
 
 
 def fallback(training: Rows, test: Rows, output: Path, draw: int) -> dict[str, Any]:
-    """The mock gives the data set's own labels. It answers every text of a small inbox."""
-    teacher, inbox = mock_teacher(training, 0), training.sample(DRAWN_ROWS, draw)
+    """The mock gives the data set's own labels. It answers every text of a small inbox.
+
+    To keep twenty draws quick, no text is made up, and all inboxes come from one sample of texts.
+    """
+    pool = sample_texts(training.texts, None, 0)[0]
+    inbox = [pool[row] for row in np.random.default_rng(draw).permutation(len(pool))[:DRAWN_ROWS]]
+    teacher = mock_teacher(training, 0)
     with tempfile.TemporaryDirectory() as scratch:
         arguments: dict[str, Any] = {"answers": Path(scratch, "answers.jsonl"), "seed": draw}
-        arguments |= {"classes": sorted(set(test.labels)), "unlabelled": inbox.texts}
+        arguments |= {"classes": sorted(set(test.labels)), "unlabelled": inbox, "augmented": 0}
         model = ktc.train(teacher=teacher, precision=PROMISE, verbose=False, **arguments)
     alone = ktc.evaluate(model, *test)
     together = accuracy(model.classify(test.texts, fallback=mock_teacher(test, 0)), test)

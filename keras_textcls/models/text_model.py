@@ -19,7 +19,7 @@ from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.transformer.network import TUNED
 from keras_textcls.transformer.pieces import PieceEncoder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Of `.keras` files. Keras stores weights under attribute names, so those are part of it."""
 
 INPUT_NAMES = ("word_ids", "char_ids")

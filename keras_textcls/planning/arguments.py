@@ -2,6 +2,7 @@
 
 import numbers
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +91,8 @@ def read_arguments(
         Corpus([], multi_label) if texts is None else reader.corpus(texts, labels, sample_weight)
     )
     others = list(as_labels(off_topic))
+    if others and len(corpus) and validation is None and teacher in (None, AUTO):
+        _warn_if_absent(corpus, others)
     corpus = _with_classes(
         corpus.with_off_topic(others), described, new_are_welcome=like is not None
     )
@@ -137,6 +140,15 @@ def read_arguments(
         facts,
     )
     return job, teaching
+
+
+def _warn_if_absent(corpus: Corpus, off_topic: list[Any]) -> None:
+    if not any(is_among(label, off_topic) for label in corpus.class_counts()):
+        warnings.warn(
+            f"No row has the off-topic label {listed(off_topic)}, so the model learns nothing about "
+            f"such texts. The labels are {listed(corpus.class_counts(), 8)}.",
+            stacklevel=5,
+        )
 
 
 def _with_classes(

@@ -36,6 +36,10 @@ class ChatTeacher:
     Attributes:
         name: "chat:" and the model's name.
         identity: A string that changes with the model and the instructions, and with nothing else.
+
+    Example:
+        >>> ktc.ChatTeacher("model-name", "http://localhost:11434/v1").name
+        'chat:model-name'
     """
 
     def __init__(

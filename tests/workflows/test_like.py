@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import keras_textcls as ktc
+from keras_textcls.planning.arguments import read_arguments
 from keras_textcls.planning.like import accepts_like
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-2"
@@ -48,3 +49,8 @@ def test_a_released_models_arguments_are_worked_out():
 def test_a_teacher_that_no_file_holds_is_asked_for():
     with pytest.raises(ValueError, match=r"a teacher of your own.*give teacher again"):
         arguments_like(like=RELEASED / "student.keras")
+
+
+def test_an_off_topic_label_that_no_row_has_is_noticed(tiny):
+    with pytest.warns(UserWarning, match="No row has the off-topic label othre"):
+        read_arguments(*tiny, None, off_topic="othre")
