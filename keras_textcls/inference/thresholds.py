@@ -7,7 +7,7 @@ import numpy as np
 
 from keras_textcls.inference.intervals import independent_rows, wilson
 
-CONFIDENCE = 0.9
+CONFIDENCE = 0.95
 """Of the one-sided bound that a threshold's precision must clear."""
 MIN_POSITIVES = 20
 """A class with fewer held-out rows shares one threshold with the others like it."""

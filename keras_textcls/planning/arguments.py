@@ -145,8 +145,8 @@ def read_arguments(
 def _warn_if_absent(corpus: Corpus, off_topic: list[Any]) -> None:
     if not any(is_among(label, off_topic) for label in corpus.class_counts()):
         warnings.warn(
-            f"No row has the off-topic label {listed(off_topic)}, so the model learns nothing about "
-            f"such texts. The labels are {listed(corpus.class_counts(), 8)}.",
+            f"No row has the off-topic label {listed(off_topic)}, so the model learns nothing "
+            f"about such texts. The labels are {listed(corpus.class_counts(), 8)}.",
             stacklevel=5,
         )
 

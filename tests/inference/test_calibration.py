@@ -30,7 +30,7 @@ def test_the_share_goes_to_the_part_that_knows(truth):
 
 def test_a_precision_is_reached_and_little_more(truth):
     found = calibrate(Decision(3, False), truth[0], None, truth[1], 0.9)
-    assert 0.905 <= found.precision < 0.915
+    assert 0.91 <= found.precision < 0.92
     assert 0.3 < found.coverage < 0.9
 
 
@@ -42,7 +42,7 @@ def test_a_promised_precision_holds_on_new_rows():
         confidence = random.uniform(0.6, 1, 1000)
         threshold = threshold_for(0.9, confidence, random.random(1000) < confidence)
         kept += (threshold + 1) / 2 >= 0.9  # the true precision above it
-    assert kept >= 32
+    assert kept >= 36
 
 
 def test_a_precision_that_every_row_clears_needs_no_threshold():
@@ -50,7 +50,7 @@ def test_a_precision_that_every_row_clears_needs_no_threshold():
 
 
 def test_too_few_rows_for_a_promise_are_reported_even_if_all_are_right():
-    with pytest.warns(UserWarning, match=r"precision=0.95 .* can promise is 85.9%"):
+    with pytest.warns(UserWarning, match=r"precision=0.95 .* can promise is 78.7%"):
         assert threshold_for(0.95, np.linspace(0.5, 1, 10), np.ones(10, bool)) == 0
 
 
@@ -100,7 +100,7 @@ def test_a_promise_holds_although_every_text_has_ten_copies():
         confidence = random.uniform(0.6, 1, 400)
         rows = confidence, random.random(400) < confidence, np.arange(400)
         kept += (threshold_for(0.9, *(np.repeat(each, 10) for each in rows)) + 1) / 2 >= 0.9
-    assert kept >= 80
+    assert kept >= 90
 
 
 def test_multi_label_thresholds_are_not_scored_on_their_own_rows():
