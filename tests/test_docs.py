@@ -78,7 +78,7 @@ def test_every_public_name_has_its_arguments_and_an_example():
     found += [getattr(ktc.TextClassifier, name) for name in names if name[0] != "_"]
     for each in filter(callable, found):
         assert ">>>" in each.__doc__ and ("Args:" in each.__doc__ or each is ktc.Recipe), each
-        function = each.__init__ if inspect.isclass(each) else each
+        function = each.__init__ if inspect.isclass(each) else inspect.unwrap(each)
         own = function.__code__.co_varnames[: function.__code__.co_argcount]
         missing = [x for x in own if x not in ("self", "cls") and x not in each.__doc__]
         assert not missing or each in (ktc.Recipe, ktc.layers.ScalePooling), each

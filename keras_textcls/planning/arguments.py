@@ -90,13 +90,15 @@ def read_arguments(
     corpus = (
         Corpus([], multi_label) if texts is None else reader.corpus(texts, labels, sample_weight)
     )
+    if texts is None:  # The model should look for the same columns when it predicts.
+        corpus.columns = KnownColumns(as_labels(options.get("text_column")) or reader.known.texts)
     others = list(as_labels(off_topic))
     if others and len(corpus) and validation is None and teacher in (None, AUTO):
         _warn_if_absent(corpus, others)
     corpus = _with_classes(
         corpus.with_off_topic(others), described, new_are_welcome=like is not None
     )
-    reader = Reader(corpus.multi_label, options, reader.known if texts is None else corpus.columns)
+    reader = Reader(corpus.multi_label, options, corpus.columns)
     if validation is not None:
         validation = reader.validation(validation).with_off_topic(others)
     descriptions = {str(name): text for name, text in (described or {}).items() if text}
@@ -124,6 +126,7 @@ def read_arguments(
             "auto": trains_teacher,
             "classes": bool(described),
             "unlabelled": count,
+            "budget": budget and int(budget),
         }
     job = Job(
         corpus,

@@ -69,6 +69,8 @@ def _arguments_of(old: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         )
     if teaching and given.get("teacher", "auto") is not None:
         arguments["teacher"] = "auto"
+        if given.get("teacher", "auto") != "auto" and given.get("unlabelled") is not None:
+            arguments["budget"] = teaching.get("budget")
         if teaching["classes"]:
             described = metadata.get("descriptions", {})
             arguments["classes"] = {x: described.get(str(x), "") for x in old["class_names"]}

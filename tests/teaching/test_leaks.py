@@ -6,6 +6,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+import keras_textcls as ktc
+from keras_textcls.corpus import sketches
+from keras_textcls.teaching.frozen import FrozenLabeller
+
 WORDS = np.random.default_rng(0).permutation(960).reshape(120, 8).astype(str)
 TEXTS, RANDOM = [" ".join(row) for row in WORDS], [row % 2 for row in range(120)]
 
@@ -44,15 +48,26 @@ def test_no_fold_learns_copies_or_pieces_of_its_held_out_texts(folds, plan_of):
         assert len(training) > 200 and not learned & set(WORDS[held.rows].ravel())
 
 
-def test_the_answers_that_measure_agreement_teach_only_the_last_round(plan_of, llm):
+def test_the_answers_that_measure_agreement_teach_only_the_last_round(plan_of, llm, monkeypatch):
+    known, label = [], FrozenLabeller.label
+
+    def noting(labeller, labelled, answers):
+        known.append({entry.text for entry in answers.values()})
+        return label(labeller, labelled, answers)
+
+    monkeypatch.setattr(FrozenLabeller, "label", noting)
     llm.answer[0] = lambda text: RANDOM[TEXTS.index(text)]
-    arguments = {"classes": {0: "no", 1: "yes"}, "unlabelled": TEXTS, "backbone": by_heart}
-    plan = plan_of(teacher=llm, augmented=None, **arguments)
-    (training, held), words = plan.folds[0], set()
-    assert len(held) == 24
-    for text in training.each_text():
-        words.update(text.split())
-    assert not words & {word for text in held.each_text() for word in text.split()}
+    plan = plan_of(teacher=llm, classes={0: "no", 1: "yes"}, unlabelled=TEXTS, backbone=by_heart)
+    training, held = (list(part.each_text()) for part in plan.folds[0])
+    assert len(held) == 24 and known == [set(TEXTS) - set(held), set(TEXTS)]
+    assert not set(" ".join(training).split()) & set(" ".join(held).split())
+
+
+def test_a_fine_tuned_teacher_never_sees_the_validation_rows(plan_of, backbone, tiny, tmp_path):
+    path = tmp_path / "teacher.keras"
+    plan = plan_of(*tiny, teacher="auto", backbone=backbone, validation=0.25, keep_teacher=path)
+    parts = plan.training.labelled(), plan.validation
+    assert [sketches.share_seen(ktc.load_model(path).seen, part) for part in parts] == [1, 0]
 
 
 @pytest.mark.slow
