@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import keras_textcls as ktc
 from keras_textcls.data import check_output
 
 Data = Annotated[list[str], Argument(help="Files, a folder, a glob, or a name such as sample.")]
@@ -132,6 +133,13 @@ class TrainingFlags(FlagGroup):
                 raise ValueError(f"{name} is no setting of the recipe; see the command's --help.")
             given[name.replace("-", "_")] = value if name == "alphabet" else _literal(value)
         return given
+
+
+def chat_teacher(name: str | None, instructions: str = "") -> Any:
+    """The `ChatTeacher` that a name such as chat:MODEL stands for; otherwise `None`."""
+    if not (name and name.startswith("chat:")):
+        return None
+    return ktc.ChatTeacher(name.removeprefix("chat:"), instructions=instructions)
 
 
 def source(data: list[str]) -> str | list[Path]:

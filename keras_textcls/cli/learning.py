@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import keras_textcls as ktc
-from keras_textcls.cli.flags import Output, TrainingFlags, WeightedFlags, source
+from keras_textcls.cli.flags import Output, TrainingFlags, WeightedFlags, chat_teacher, source
 from keras_textcls.cli.terminal import say, start_tensorflow
 from keras_textcls.data import (
     KnownColumns,
@@ -20,7 +20,6 @@ from keras_textcls.data import (
 )
 from keras_textcls.data.sources import open_tables
 
-CHAT = "chat:"
 OptionalData = Annotated[
     list[str] | None,
     Argument(help="Labelled files, a folder, a glob or a name. With --classes there need be none."),
@@ -97,12 +96,11 @@ def _prepare(
     if training.unlabelled not in (None, "-"):
         open_tables(training.unlabelled, ReadOptions(encoding=reading.encoding), labelled=False)
     instructions = arguments.pop("instructions", "")
-    if (training.teacher or "").startswith(CHAT):
-        name = arguments["teacher"].removeprefix(CHAT)
-        arguments["teacher"] = ktc.ChatTeacher(name, instructions=instructions)
+    if chat := chat_teacher(training.teacher, instructions):
+        arguments["teacher"] = chat
         arguments.setdefault("answers", f"{output}.answers.jsonl")
     elif instructions:
-        raise ValueError(f"--instructions is for a chat teacher; add --teacher {CHAT}MODEL.")
+        raise ValueError("--instructions is for a chat teacher; add --teacher chat:MODEL.")
     elif training.teacher == "none":
         arguments["teacher"] = None
     start_tensorflow()

@@ -15,6 +15,7 @@ from keras_textcls.cli.flags import (
     Results,
     TextFlags,
     Threshold,
+    chat_teacher,
 )
 from keras_textcls.cli.terminal import (
     check_results,
@@ -54,12 +55,15 @@ def predict(
         bool, Option("--keep-columns", help="Copy the input's columns to the output.")
     ] = False,
     threshold: Threshold = None,
+    fallback: Annotated[
+        str | None, Option(help="chat:MODEL or a .keras file, to ask where the model abstains.")
+    ] = None,
     as_json: AsJson = False,
     reading: TextFlags,
 ) -> None:
     """Give one label and confidence for each row, in order."""
     check_results(output, as_json)
-    rows, answer, names = _open(model, file, reading.given(), threshold)
+    rows, answer, names = _open(model, file, reading.given(), threshold, fallback)
     format = results_format(output, "jsonl" if as_json else None)
     chunks = _as_they_arrive(rows) if file == "-" else _in_chunks(rows)
     results = _results(answer, names, chunks, keep_columns, top, format == "jsonl")
@@ -67,7 +71,7 @@ def predict(
 
 
 def _open(
-    path: Path, file: str, options: dict[str, Any], threshold: float | None
+    path: Path, file: str, options: dict[str, Any], threshold: float | None, fallback: str | None
 ) -> tuple[TextFiles, Answer, list[Any]]:
     """The texts, the model and its classes. The texts are checked before TensorFlow starts."""
     from keras_textcls.serving.runners import OnnxRunner, Runner, SavedModelRunner
@@ -76,6 +80,8 @@ def _open(
         columns = description["input"]["columns"]
         return open_known_texts(file, description | {"text_columns": columns}, options)
 
+    if fallback and (path.is_dir() or is_onnx_name(path)):
+        raise ValueError("--fallback needs the .keras file, which holds the classes' descriptions.")
     runner: Runner
     if path.is_dir() and (folder := find_export(path)):
         rows = texts_for(read_export_description(folder))
@@ -86,10 +92,16 @@ def _open(
         rows = texts_for(runner.description)
     else:
         rows, model = open_model_texts(file, path, options), open_model(path, threshold)
+        teacher = fallback and (chat_teacher(fallback) or open_model(Path(fallback)))
 
         def answer(texts: list[str]) -> tuple["np.ndarray", list[Any]]:
             probabilities = model.predict(texts)
-            return probabilities, model.labels_for(probabilities)
+            labels = model.labels_for(probabilities)
+            if teacher:
+                from keras_textcls.teachers.teacher import with_fallback
+
+                labels = with_fallback(model, texts, labels, teacher)
+            return probabilities, labels
 
         return rows, answer, model.class_names
     runner.threshold = threshold

@@ -83,5 +83,9 @@ def test_the_command_replaces_a_chat_model_by_degrees(
         unsure = [x for x, label in zip(texts, model.classify(texts), strict=True) if label is None]
         answers = model.classify(texts, fallback=ktc.ChatTeacher("mock"))
         assert sorted(server.texts[200:]) == sorted(unsure) and 0 < len(unsure) < 20
+        (tmp_path / "new.txt").write_text("\n".join(texts[:3]))
+        assert main(["predict", "m.keras", "new.txt", "--threshold=1", "--fallback=chat:mock"]) == 0
+        printed = [line.split(",")[0] for line in capsys.readouterr().out.splitlines()]
+        assert printed[1:] == answers[:3] and sorted(server.texts[-3:]) == sorted(texts[:3])
     assert answers == list(map(world.label, texts))
     assert None not in model.classify(texts, fallback=ktc.load_model("t.keras"))
