@@ -94,9 +94,9 @@ def _up_to_64(words: _Words) -> Value:
 def _any_length(words: _Words) -> Value:
     """Rounds over 64 bytes each, and a last one over the word's last 64 bytes."""
     (head,) = words.read(words.starts, 0)
-    zero, y = head * 0, (_SEED * K1 + 113) & _MASK
-    z = (y * K2 + 113) & _MASK
-    z = (z ^ z >> 47) * K2 & _MASK
+    zero, first_y = head * 0, (_SEED * K1 + 113) & _MASK
+    first_z = (first_y * K2 + 113) & _MASK
+    first_z = (first_z ^ first_z >> 47) * K2 & _MASK
     rounds = (words.lengths - 1) / 64
 
     def step(number: Value, *state: Value) -> list[Value]:
@@ -105,7 +105,7 @@ def _any_length(words: _Words) -> Value:
         going = rounds > number
         return [_choose(going, new, old) for new, old in zip(changed, state, strict=True)]
 
-    start = [head + (_SEED * K2 & _MASK), zero + y, zero + z, zero, zero, zero, zero]
+    start = [head + (_SEED * K2 & _MASK), zero + first_y, zero + first_z, zero, zero, zero, zero]
     x, y, z, v0, v1, w0, w1 = repeat(arrays.reduced("Max", rounds, 0), step, *start)
     multiplier = ((z & 0xFF) << 1) + K1
     w0 = w0 + ((words.lengths - 1) & 63).astype(np.uint64)

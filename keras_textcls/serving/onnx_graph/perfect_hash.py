@@ -31,8 +31,8 @@ def perfect_hash(keys: np.ndarray) -> PerfectHash:
     buckets, holders = keys % len(moduli), np.full(size, -1)
     counts = np.bincount(buckets)[buckets]
     for count in np.unique(counts)[::-1]:  # large buckets first, while there is most room
-        waiting = np.flatnonzero(counts == count)
-        waiting = waiting[np.argsort(buckets[waiting])].reshape(-1, count)
+        chosen = np.flatnonzero(counts == count)
+        waiting = chosen[np.argsort(buckets[chosen])].reshape(-1, count)
         for modulus in range(size, 1, -1):
             slots = (keys[waiting] | HIGH_BIT) % modulus
             free = np.flatnonzero(((holders[slots] < 0) & (slots > 0)).all(1))
