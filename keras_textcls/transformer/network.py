@@ -139,6 +139,13 @@ def is_transformer(network: keras.Model) -> bool:
     return [layer.name for layer in network.layers[1:]] == [FROZEN, TUNED]
 
 
+def most_pieces(network: keras.Model) -> int | None:
+    """The longest input that a transformer has positions for. Other networks have no such limit."""
+    if not is_transformer(network):
+        return None
+    return int(network.get_layer(FROZEN).get_layer("positions").positions)
+
+
 def pooler(network: keras.Model) -> keras.Model:
     """From the frozen part's states to one vector a text."""
     tuned = network.get_layer(TUNED)

@@ -21,6 +21,7 @@ from keras_textcls.transformer.embedder import (
 )
 from keras_textcls.transformer.head import fit_head, set_head
 from keras_textcls.transformer.loading import load_backbone
+from keras_textcls.transformer.network import most_pieces
 from tools.reference_vectors import VARIANTS, write_variant
 from tools.tiny_backbone import write_backbone
 
@@ -196,6 +197,7 @@ def test_a_model_with_a_head_gives_the_heads_answers(tiny, tmp_path):
     head = fit_head(vectors, corpus, corpus.class_names())
     settings = {"architecture": "pretrained", "backbone": folder, "tuned_layers": 0}
     set_head(model := ktc.TextClassifier.from_examples(corpus, **settings), head)
+    assert most_pieces(model.network) == model.encoder.max_words == 64
     model.save(tmp_path / "model.keras")
     answers = ktc.load_model(tmp_path / "model.keras").predict(tiny[0])
     np.testing.assert_allclose(answers, scipy.special.softmax(head.logits(vectors), 1), atol=1e-4)
