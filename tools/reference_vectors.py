@@ -113,7 +113,8 @@ def _added_tokens(folder: Path) -> None:
 
 def _sharded_with_a_task(folder: Path) -> None:
     """In 16 bits and two files, with no pooler, and with the oldest names for the norms."""
-    weights, shards = load_file(path := folder / "model.safetensors"), {}
+    weights = load_file(path := folder / "model.safetensors")
+    shards: dict[str, str] = {}
     path.unlink()
     names = [name for name in weights if not name.startswith("pooler")]
     for number in (0, 1):

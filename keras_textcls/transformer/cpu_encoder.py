@@ -20,8 +20,12 @@ WEIGHT_LEVELS = 63
 MOST_ERROR = 0.2
 """The error allowed for 8 bits, as a share of how far texts' vectors lie from their mean."""
 _CONTRIB = "com.microsoft"
-_POOLINGS = {"mean": np.mean, "signed_max": np.max, "first": lambda states, axis: states[:, 0]}
-_AFTER_DENSE = {
+_POOLINGS: dict[str, Any] = {
+    "mean": np.mean,
+    "signed_max": np.max,
+    "first": lambda states, axis: states[:, 0],
+}
+_AFTER_DENSE: dict[str, Any] = {
     "linear": lambda x: x,
     "tanh": np.tanh,
     "relu": lambda x: x.clip(0),

@@ -76,7 +76,9 @@ def read_layout(files: hub.Files) -> Layout:
     if modules and not re.fullmatch("Transformer Pooling( Dense)*( Normalize)?", " ".join(kinds)):
         raise Unsupported(f"its modules are {', '.join(kinds)}")
     config = _encoder_config(hub.read_json(files.need(folders[0] + hub.CONFIG)))
-    pooling, own, prompts = {"pooling_mode": "mean"}, {}, {}
+    pooling = {"pooling_mode": "mean"}
+    own: dict[str, Any] = {}
+    prompts: dict[str, Any] = {}
     if modules:
         pooling = hub.read_json(files.need(folders[1] + hub.CONFIG))
         own = files.settings(f"{folders[0]}sentence_bert_config.json") or {}

@@ -74,7 +74,7 @@ class Backbone:
         blocks = [values for block in self.blocks for values in block.values()]
         projections = [values for each in self.projections for values in each[:2]]
         for values in [self.tokens, *self.positions, *blocks, *projections]:
-            digest.update(values.ravel("K"))
+            digest.update(values.ravel("K").data)
         return digest.hexdigest()
 
     def without_prefix(self) -> "Backbone":

@@ -12,6 +12,7 @@ from tools.reference_vectors import write_variant
 
 client = pytest.importorskip("huggingface_hub")
 constants = pytest.importorskip("huggingface_hub.constants")
+downloads = pytest.importorskip("huggingface_hub.file_download")
 
 OLD, NEW = "a" * 40, "b" * 40
 NAME = "someone/encoder"
@@ -65,6 +66,7 @@ def hub(tmp_path, monkeypatch):
         }
         for name, value in settings.items():
             monkeypatch.setattr(constants, name, value)
+            monkeypatch.setattr(downloads, name, value, raising=False)  # older clients keep copies
         monkeypatch.setattr("time.sleep", lambda seconds: None)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
