@@ -33,6 +33,10 @@ def _dense(layer: keras.layers.Dense, inputs: Masked) -> Masked:
     return Masked(op(ACTIVATIONS[layer.activation.__name__], total))
 
 
+def _concatenate(layer: keras.layers.Concatenate, *inputs: Masked) -> Masked:
+    return Masked(joined([each.values for each in inputs], layer.axis))
+
+
 def _repeat(layer: RepeatWords, ids: Masked) -> Masked:
     counts = reduced("Sum", ids.values.at_most(1), 1, keepdims=True).at_least(1)
     places = op("Mod", np.arange(layer.length), counts)
@@ -126,7 +130,7 @@ def _lstms(layer: layers.BiLSTM, inputs: Masked) -> Masked:
 
 
 RENDERERS: dict[type, Callable[..., Masked]] = {
-    keras.layers.Concatenate: lambda layer, *x: Masked(joined([y.values for y in x], layer.axis)),
+    keras.layers.Concatenate: _concatenate,
     keras.layers.Dense: _dense,
     keras.layers.Dropout: _unchanged,
     keras.layers.Identity: _unchanged,

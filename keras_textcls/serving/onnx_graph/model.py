@@ -84,7 +84,8 @@ def _answers(probabilities: Value, model: TextModel) -> dict[str, tuple[Value, l
     best = ops("TopK", [probabilities, [1]], [np.float32, np.int64])
     confidence, index = (op("Squeeze", each, [1]) for each in best)
     names = np.array([str(name) for name in model.class_names], object)
-    one, every = ["batch"], ["batch", model.num_classes]
+    one: list[Any] = ["batch"]
+    every = [*one, model.num_classes]
     answers = {
         "probabilities": (probabilities, every),
         "label": (arrays.rows(names, index), one),
