@@ -19,6 +19,8 @@ __version__ = "0.2.0"
 os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 # Otherwise a process takes all of a GPU's memory, and tuners that run side by side starve.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+# ONNX Runtime would otherwise send reports on its use to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Names resolve on first use, because importing TensorFlow takes seconds.
 _HOMES = {

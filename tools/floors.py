@@ -4,7 +4,7 @@ import configparser
 import re
 from pathlib import Path
 
-EXTRAS = ("excel", "parquet", "pretrained", "word2vec")
+EXTRAS = ("chat", "excel", "parquet", "pretrained", "word2vec")
 
 
 def floors() -> list[str]:

@@ -9,6 +9,7 @@ from keras_textcls.data.messages import listed
 from keras_textcls.inference.promise import PROMISE, promised_share
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
+from keras_textcls.transformer.network import most_pieces
 
 MANY_CUT = 0.1
 MANY_SEEN = 0.03
@@ -87,7 +88,12 @@ def _cut_short(model: TextModel, corpus: Corpus) -> str | None:
     lengths = model.encoder.encode(texts, [name])[0][name].row_lengths().numpy()
     if (share := np.mean(lengths >= most)) <= MANY_CUT:
         return None
-    return (
-        f"{share:.0%} of the texts are cut short: the network reads their first {most:,} {unit}. "
-        f"If the rest matters, train with a larger max_{unit} (--set max_{unit}={4 * most})."
+    limit = most_pieces(model.network)
+    cut = (
+        f"{share:.0%} of the texts are cut short: the network reads their first {most:,} "
+        f"{'pieces' if limit else unit}."
     )
+    if limit and most >= limit:
+        return f"{cut} Its backbone can read no more; if the rest matters, split the texts."
+    more = min(4 * most, limit or 4 * most)
+    return f"{cut} If the rest matters, train with a larger max_{unit} (--set max_{unit}={more})."

@@ -92,8 +92,7 @@ def _frozen(
     # The texts show which language to choose a backbone for.
     sample = itertools.islice(itertools.chain(job.corpus.each_text(), texts.real), FROZEN_ROWS)
     store = Corpus(Example(text, 0, 1.0) for text in sample)
-    backbone = job.function or backbone_for(store, plan.recipe.backbone, progress.say)
-    if job.defaults.format_2_backbone and not callable(backbone):
-        backbone = backbone.as_in_format_2()
+    older = job.defaults.format_2_backbone
+    backbone = job.function or backbone_for(store, plan.recipe.backbone, progress.say, older)
     embedder = embedder_for(backbone, job.corpus)
     return FrozenLabeller(embedder.name, embedder, WordTable.of(embedder), *rest)

@@ -87,7 +87,8 @@ class FrozenLabeller(Labeller):
     def classifier(self) -> TextClassifier:
         job, head = self._job, self._last_head or self.fit(self._job.corpus, {}).head
         count = len(self._classes.names)
-        settings = {"backbone": self.name, "tuned_layers": 0, "max_words": 256}
+        pieces = getattr(self._embed, "max_words", None)
+        settings = {"backbone": self.name, "tuned_layers": 0, "max_words": pieces}
         recipe = choose_recipe("auto", PRETRAINED.name, settings)
         texts = itertools.chain(job.corpus.each_text(), self.texts.real)
         rows = Corpus((Example(x, (), 1.0) for x in texts), self._classes.multi_label)

@@ -22,7 +22,8 @@ def build(job: Job, plan: Plan, progress: Progress) -> TextClassifier:
     """Compiled, and with its optimiser's variables, so that a snapshot of it is whole."""
     wants_table = plan.vectors == PRETRAINED_VECTORS
     if job.function is None and (wants_table or find_architecture(job.architecture).has_backbone):
-        backbone_for(plan.everything, plan.recipe.backbone, progress.say)  # It reports a download.
+        older = job.defaults.format_2_backbone  # Loaded here, a backbone reports its download.
+        backbone_for(plan.everything, plan.recipe.backbone, progress.say, older)
     if wants_table or isinstance(plan.vectors, WordTable):
         progress.say("Making the word table from the transformer.")
     with in_scope(job.strategy):

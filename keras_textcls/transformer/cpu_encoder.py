@@ -6,7 +6,6 @@ on a scale of their own, so a text's vector does not depend on the texts that co
 
 import importlib.util
 import itertools
-import os
 from typing import Any
 
 import numpy as np
@@ -50,7 +49,6 @@ class CpuEncoder:
 
     def __init__(self, backbone: Backbone, sizes: Sizes | None = None) -> None:
         # Unless this is set before its import, ONNX Runtime reports its use to its maker.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         runtime = import_extra("onnxruntime")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1

@@ -37,3 +37,9 @@ def test_evaluate_warns_of_rows_that_were_trained_on(dense_file, sample, tmp_pat
         ktc.evaluate(model, texts, sample[1][:100], report=tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert "trained on about 25%" in page and "after each epoch" in page
+
+
+def test_a_backbones_limit_is_not_advised_to_be_raised(backbone, tiny):
+    model = ktc.TextClassifier.from_examples(*tiny, architecture="pretrained", backbone=backbone)
+    with pytest.warns(UserWarning, match="first 64 pieces. Its backbone can read no more"):
+        ktc.evaluate(model, ["good " * 100, "bad " * 100], ["pos", "neg"])
