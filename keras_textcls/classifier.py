@@ -590,16 +590,18 @@ class TextClassifier(TextModel):
         *,
         quantize: bool = False,
     ) -> None:
-        """Write a checked SavedModel for TF Serving: raw text in, label names out. Chief only.
+        """Write a checked export, from raw text to label names. Chief only.
 
         Args:
-            filepath: A folder that does not exist yet, or is empty.
-            format: Only `"tf_saved_model"`.
+            filepath: A name that ends in `.onnx`, for one file that ONNX Runtime runs; or else a
+                folder that does not exist yet, or is empty, for a SavedModel.
+            format: `"tf_saved_model"`, or `"onnx"` for an ONNX file of any name.
             verbose: Print where it went.
             quantize: Store the large tables in 8 bits.
 
         Example:
             >>> model.export("serving/support/1")
+            >>> model.export("support.onnx")
         """
         if is_chief(self.distribute_strategy):
             export_model(self, Path(filepath), quantize, format)

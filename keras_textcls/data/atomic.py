@@ -28,7 +28,9 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def check_model_path(path: str | os.PathLike[str]) -> None:
     """Raise unless a model can be saved at `path`."""
     if Path(path).suffix != ".keras":
-        raise ValueError(f"{path} must end in .keras; for a SavedModel, use export.")
+        raise ValueError(
+            f"{path} must end in .keras; for a SavedModel or an ONNX file, use export."
+        )
     check_writable(path)
 
 

@@ -48,7 +48,6 @@ class CpuEncoder:
     """
 
     def __init__(self, backbone: Backbone, sizes: Sizes | None = None) -> None:
-        # Unless this is set before its import, ONNX Runtime reports its use to its maker.
         runtime = import_extra("onnxruntime")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
