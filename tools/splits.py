@@ -13,6 +13,7 @@ import keras_textcls as ktc
 from keras_textcls.data import DATASET_NAMES
 
 FOLDS = 10
+VALIDATION_ROWS = 3000
 
 
 class Rows(NamedTuple):
@@ -41,6 +42,14 @@ def training_and_test(source: str, fold: int = 0) -> tuple[Rows, Rows]:
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(*rows)
     training, test = list(folds)[fold]
     return rows.take(training), rows.take(test)
+
+
+def training_and_validation(source: str, fold: int = 0) -> tuple[Rows, Rows]:
+    """Two parts of the training rows, on which to choose settings."""
+    rows = training_and_test(source, fold)[0]
+    order = np.random.default_rng(fold).permutation(len(rows.texts))
+    held = min(VALIDATION_ROWS, len(order) // 3)
+    return rows.take(order[held:]), rows.take(order[:held])
 
 
 @functools.lru_cache(2)

@@ -7,10 +7,10 @@ from keras_textcls.teaching.choice import FROZEN_ROWS
 from keras_textcls.teaching.folder import TeachingFolder
 from keras_textcls.teaching.request import Teaching
 from keras_textcls.teaching.stage import teach
-from keras_textcls.teaching.texts import Texts, choose_texts
+from keras_textcls.teaching.texts import Texts, choose_texts, held_share
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.job import Job
-from keras_textcls.training.plan import Plan, Split, plan_rows, split_rows
+from keras_textcls.training.plan import Plan, Split, check_promise, plan_rows, split_rows
 from keras_textcls.training.progress import Progress
 
 SPLIT, TEXTS = "split", "texts"
@@ -27,8 +27,6 @@ def make_plan(
     plan = untaught_plan(job, teaching, checkpoint)
     if teaching is None:
         return plan
-    if job.precision is not None and not (plan.folds or teaching.by_agreement(job)):
-        return plan  # The next stage refuses it, and no teacher should work for that.
     if teaching.unlabelled_rows > 1.1 * len(teaching.unlabelled):  # That is more than the copies.
         progress.say(
             f"Sampled {len(teaching.unlabelled):,} distinct texts of the "
@@ -54,4 +52,7 @@ def untaught_plan(job: Job, teaching: Teaching | None, checkpoint: Checkpoint) -
             return split_rows(job, 0 if recipe.tuned_layers else FROZEN_ROWS)
         return split_rows(job)
 
-    return plan_rows(job, Split(*checkpoint.once(SPLIT, split, save=False)))
+    plan = plan_rows(job, Split(*checkpoint.once(SPLIT, split, save=False)))
+    if not (teaching and teaching.by_agreement(job) and held_share(job, plan, teaching)):
+        check_promise(job, plan)
+    return plan

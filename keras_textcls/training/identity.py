@@ -6,14 +6,16 @@ No default is part of it, so it stays the same when a default changes.
 import dataclasses
 import hashlib
 import json
-from pathlib import Path
+import os
 from typing import Any
 
 import keras
 import numpy as np
 
+from keras_textcls.building.lexicon import PRETRAINED_VECTORS
 from keras_textcls.models.architectures import find_architecture
 from keras_textcls.text.encoder import TextEncoder
+from keras_textcls.text.vectors import WORD2VEC, find_vectors
 from keras_textcls.training.job import Job
 from keras_textcls.transformer.embedder import embedder_for
 
@@ -38,7 +40,7 @@ def identity_of(job: Job) -> Identity:
         "recipe": job.recipe if isinstance(job.recipe, str) else "a Recipe",
         **({} if isinstance(job.recipe, str) else dataclasses.asdict(job.recipe)),
         **job.given_settings(),
-        "word vectors' data": job.vectors and _file_digest(Path(job.vectors)),
+        "word vectors' data": job.vectors and _vectors_digest(job.vectors),
         "backbone's data": job.function and embedder_for(job.function, job.corpus).identity,
         "precision": job.precision,
     }
@@ -87,10 +89,11 @@ def _own_layers(job: Job) -> str | None:
         return None
 
 
-def _file_digest(path: Path) -> str:
+def _vectors_digest(vectors: str | os.PathLike[str]) -> str:
     """A file of vectors may take minutes to read, so this looks at its size and its two ends."""
-    if not path.is_file():
-        return str(path)
+    if vectors in (PRETRAINED_VECTORS, WORD2VEC):
+        return str(vectors)
+    path = find_vectors(vectors)
     size = path.stat().st_size
     with path.open("rb") as file:
         start = file.read(2**20)

@@ -111,3 +111,8 @@ def plan_rows(job: Job, split: Split) -> Plan:
     if len(everything) and not everything.weights[plan.training.rows].any():
         raise ValueError("Every training row has the weight 0, so there is nothing to learn.")
     return plan
+
+
+def check_promise(job: Job, plan: Plan) -> None:
+    if job.precision is not None and not plan.folds:
+        raise ValueError("precision needs validation rows, and there are none; hold some out.")

@@ -20,7 +20,7 @@ from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.folds import cross_validate
 from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
-from keras_textcls.training.plan import Plan
+from keras_textcls.training.plan import Plan, check_promise
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.recording import FIRST_ROUND, LAST_ROUND, Round
 from keras_textcls.training.rescue import keeping_the_model
@@ -40,8 +40,7 @@ class Validated(NamedTuple):
 def validate(
     job: Job, plan: Plan, checkpoint: Checkpoint, progress: Progress, user: UserCallbacks
 ) -> Validated:
-    if job.precision is not None and not plan.folds:
-        raise ValueError("precision needs validation rows, and there are none; hold some out.")
+    check_promise(job, plan)
     model = build(job, plan, progress)
     start = Snapshot.of(model)
     checkpoint.once(RESOLVED, lambda: job.defaults.resolved_as(model.recipe), save=False)

@@ -16,7 +16,7 @@ from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.planning.arguments import File, read_arguments
 from keras_textcls.planning.like import accepts_like
-from keras_textcls.planning.plans import make_plan
+from keras_textcls.planning.plans import make_plan, untaught_plan
 from keras_textcls.planning.resuming import resume
 from keras_textcls.teachers.teacher import TeacherLike
 from keras_textcls.teaching.folder import TeachingFolder
@@ -142,8 +142,9 @@ def train(
     store = Checkpoint(Path(checkpoint) if checkpoint else None, job.strategy)
     folder = TeachingFolder(store.path and Path(f"{store.path}.teaching"), store.writes)
     with contextlib.closing(Progress(verbose)) as progress:
-        progress.show_examples(job.corpus)
         job, teaching = resume(job, teaching, store, folder, progress)
+        untaught_plan(job, teaching, store)  # It refuses bad rows before anything is shown.
+        progress.show_examples(job.corpus)
         plan = make_plan(job, teaching, store, folder, progress)
         validated = stages.validate(job, plan, store, progress, user)
         model = stages.finish(validated, job, plan, store, progress, user)

@@ -22,6 +22,7 @@ from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.planning.arguments import File, read_arguments
 from keras_textcls.planning.like import accepts_like
+from keras_textcls.planning.plans import untaught_plan
 from keras_textcls.teachers.teacher import TeacherLike
 from keras_textcls.teaching.folder import TeachingFolder
 from keras_textcls.training.progress import Progress
@@ -151,9 +152,10 @@ def tune(
         tempfile.TemporaryDirectory() as scratch,
         contextlib.closing(Progress(verbose)) as progress,
     ):
-        progress.show_examples(job.corpus)
         found = find_sweep(job, teaching, space, Path(directory or scratch), progress)
         folder, shared, job, teaching, points = found
+        untaught_plan(job, teaching, shared)  # It refuses bad rows before anything is shown.
+        progress.show_examples(job.corpus)
         first, kept = points(keras_tuner.HyperParameters()), TeachingFolder(folder / "teaching")
         trials = Trials(job, teaching, shared, kept, first, progress)
         try:
