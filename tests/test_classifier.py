@@ -158,7 +158,7 @@ def test_a_researchers_own_network_trains_saves_and_exports(tiny, tmp_path):
         (lambda m: m.fit(["a"], ["pos"], class_weight={0: 1}), "not a class"),
         (lambda m: m.calibrate(["a"], ["pos"], precision=95), "a fraction such as"),
         (lambda m: m.save("model.h5"), "must end in .keras"),
-        (lambda m: m.export("folder", format="onnx"), "'onnx' cannot"),
+        (lambda m: m.export("folder", format="litert"), "'litert' cannot"),
     ],
 )
 def test_mistakes_are_named(call, message, fresh):
