@@ -15,7 +15,11 @@ ALL = {"mr": 3, "trec6": 1, "banking77": 1, "clinc150": 1}
 """How many folds are run with every label, and no unlabelled text."""
 HARD = {"waimai_zh": 2000, "yelp_full": 2000}
 """Rows of the sets on which an English sentence encoder helps little."""
-AG_TEST_ROWS = 2000
+LONG = {"yelp_full": 400, "amazon_full": 400}
+"""Labels for each class of long reviews. The other training texts are unlabelled."""
+TEST_ROWS = 2000
+"""At most, of these sets' test rows, since a transformer takes minutes over them all."""
+SAMPLED = ("ag_news", "amazon_full")
 SETFIT_BACKBONE = "intfloat/e5-small-v2"
 SETFIT_STEPS = 60
 SETFIT_VALIDATION_ROWS = 300
@@ -30,16 +34,17 @@ class Task(NamedTuple):
 def names() -> list[str]:
     """Each is a kind, a set and a fold, joined by full stops."""
     every = [f"all.{name}.{fold}" for name, folds in ALL.items() for fold in range(folds)]
-    return [*(f"few.{name}.0" for name in FEW), *every, *(f"hard.{name}.0" for name in HARD)]
+    kinds = {"few": FEW, "long": LONG, "hard": HARD}
+    return [*(f"{kind}.{name}.0" for kind in kinds for name in kinds[kind]), *every]
 
 
 def load(data: Path, name: str) -> Task:
     kind, folder, fold = name.split(".")
     training, test = training_and_test(str(data / folder), int(fold))
-    if folder == "ag_news":  # a transformer takes minutes over them all
-        test = test.sample(AG_TEST_ROWS)
-    if kind == "few":
-        return Task(*few_labels(training, FEW[folder]), test)
+    if folder in SAMPLED:
+        test = test.sample(TEST_ROWS)
+    if kind in ("few", "long"):
+        return Task(*few_labels(training, (FEW | LONG)[folder]), test)
     return Task(training.sample(HARD[folder]) if kind == "hard" else training, None, test)
 
 
