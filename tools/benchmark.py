@@ -37,7 +37,7 @@ def main(
 
 
 def model_path(results: Path, name: str, model: str = "ours") -> Path:
-    """Where a set's model of the first fold and seed is kept, for the other benchmarks too."""
+    """Where a set's model of the first fold and seed is kept."""
     return results / f"{name}.{model}.keras"
 
 

@@ -5,8 +5,6 @@ import json
 import os
 import platform
 import re
-import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -43,31 +41,6 @@ def run_jobs(folder: Path, jobs: dict[str, Job], only: str = "") -> dict[str, di
                     partial.write_text(result)
                 print(name, result, file=sys.stderr)
     return {name: json.loads(path.read_text()) for name, path in paths.items() if path.exists()}
-
-
-def run_command(*arguments: Any, module: str = "keras_textcls", **variables: str) -> dict[str, Any]:
-    """Run a module in a new process: its seconds, CPU seconds, peak memory and median epoch."""
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        command,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        env=os.environ | variables,
-    )
-    assert process.stderr is not None
-    progress = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(progress)
-    epochs = [float(found) for found in re.findall(r"val_loss .* \(([\d.]+) s\)", progress)]
-    return {
-        "seconds": time.perf_counter() - started,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_gb": usage.ru_maxrss * 1024 / 1e9,
-        "epoch_seconds": statistics.median(epochs) if epochs else None,
-    }
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

@@ -1,31 +1,39 @@
-"""The dense network's sweep of window size and depth, and its memory from trial to trial."""
+"""The dense paper's sweep of window size and depth, through `tune`."""
 
-import resource
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.tuning.sweep import Sweep
 from tools.measuring import markdown
+from tools.paper_variants import ADAM
+from tools.splits import training_and_validation
+
+POINTS = 16
 
 
-def main(data: str, results: Path, epochs: int = 6) -> None:
-    """The network alone, at all twenty points. Writes sweep.png into RESULTS."""
-    peaks, run_trial = [], Sweep.run_trial
-
-    def note_memory(self: Sweep, trial: Any) -> None:
-        run_trial(self, trial)
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
-
-    Sweep.run_trial = note_memory  # type: ignore[method-assign]
-    fixed: dict[str, Any] = {"epochs": epochs, "linear_branch": False, "refit": False}
-    search = ktc.tune(data, max_trials=20, directory=results, **fixed)
-    search.plot().savefig(results / "sweep.png", dpi=110)
+def main(
+    data: Annotated[str, typer.Argument(help="A data set by name, or a folder.")],
+    results: Annotated[Path, typer.Argument(help="The sweep is kept here, and goes on from here.")],
+    vectors: Annotated[str, typer.Option(help="The frozen word vectors.")] = "glove",
+) -> None:
+    """The paper's network, trained with Adam. The scores are on held-out training rows."""
+    training, held = training_and_validation(data)
+    search = ktc.tune(
+        *training,
+        validation=tuple(held),
+        recipe="paper",
+        vectors=vectors,
+        max_trials=POINTS,
+        directory=results,
+        **ADAM,
+    )
     grid = 100 * search.trials.pivot_table("score", "window_size", "depth")
+    grid["Mean"] = grid.mean(axis=1)
+    grid.loc["Mean"] = grid.mean()
     print(markdown(["Window \\ depth", *map(str, grid)], grid.round(1).itertuples()))
-    print("\nPeak memory after each trial, GB:", *(f"{peak:.2f}" for peak in peaks))
+    print(f"\nOn {len(held.texts):,} rows.")
 
 
 if __name__ == "__main__":
