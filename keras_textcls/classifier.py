@@ -24,6 +24,7 @@ from keras_textcls.fitting import steps as fit_steps
 from keras_textcls.fitting.loss_scaling import with_loss_scaling
 from keras_textcls.fitting.optimizers import recipe_callbacks, recipe_optimizer
 from keras_textcls.fitting.strategies import in_scope, is_chief
+from keras_textcls.fitting.tracing import traced_once
 from keras_textcls.inference import calibration, promise
 from keras_textcls.inference.embedding import embedder
 from keras_textcls.inference.relabelling import relabel
@@ -668,6 +669,16 @@ class TextClassifier(TextModel):
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         return fit_steps.test_step(self, data)
+
+    def make_train_function(self, force: bool = False) -> None:
+        if self.train_function is None or force:
+            super().make_train_function(force)
+            self.train_function: Any = traced_once(self, self.train_step, self.train_function)
+
+    def make_test_function(self, force: bool = False) -> None:
+        if self.test_function is None or force:
+            super().make_test_function(force)
+            self.test_function: Any = traced_once(self, self.test_step, self.test_function)
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
         """Replaces Keras's private hook, which averages a batch and so fails on several workers."""

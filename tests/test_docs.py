@@ -74,6 +74,7 @@ def test_every_public_name_has_its_arguments_and_an_example():
     found = [getattr(x, name) for x in (ktc, ktc.layers, ktc.models) for name in x.__all__]
     hooks = {"train_step", "test_step", "get_compile_config"}  # Keras calls these, and users do not
     hooks |= {"compile_from_config", "compile_from_recipe"}
+    hooks |= {"make_train_function", "make_test_function"}
     names = set(vars(ktc.TextClassifier)) - hooks
     found += [getattr(ktc.TextClassifier, name) for name in names if name[0] != "_"]
     for each in filter(callable, found):
