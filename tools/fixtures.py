@@ -39,6 +39,11 @@ TRANSFORMER_RUNS: dict[str, dict[str, Any]] = {
     "folded": {"folds": 3, "unlabelled": ["a good meal", "an awful meal", "what a great film"]},
     "unfinished": {"folds": 0},
 }
+PAID: dict[str, Any] = RUN | {"classes": ["gut ✓", "poor"], "off_topic": "none", "budget": 60}
+PAID |= {"backbone": "backbone", "answers": "answers.jsonl", "augmented": 0}
+"""A student of a paid teacher, with no labels. The backbone's folder is in the archive."""
+ASKED: list[str] = []
+"""What `paid_teacher` has been asked about."""
 STOPS = {"first_round": 3, "last_round": 7}
 """The epoch, counted over both rounds, at whose start each training is interrupted."""
 
@@ -67,7 +72,7 @@ def transformer_rows(name: str) -> tuple[list[str], list[str]]:
 
 
 def main(folder: Path) -> None:
-    """FOLDER is new, such as tests/fixtures/format-3: a released format's files never change."""
+    """FOLDER is new, such as tests/fixtures/format-4: a released format's files never change."""
     folder.mkdir(parents=True)
     for name, sizes in SIZES.items():
         texts, labels = list(ROWS) * 4, list(ROWS.values()) * 4
@@ -79,6 +84,7 @@ def main(folder: Path) -> None:
     write_taught(folder)
     write_teachers(folder)
     write_decisions(folder)
+    write_paid(folder)
 
 
 def write_taught(folder: Path) -> None:
@@ -121,7 +127,7 @@ def write_teachers(folder: Path) -> None:
 
 
 def write_decisions(folder: Path) -> None:
-    """Models that are multi-label, abstain or exit early, and pickles."""
+    """Models that are multi-label, abstain, exit early or have merged classes, and pickles."""
     texts, labels = run_rows()
     several = [[y, *["film"] * ("film" in x)] for x, y in zip(texts, labels, strict=True)]
     models = {
@@ -134,12 +140,38 @@ def write_decisions(folder: Path) -> None:
     )
     models["early_exit"].calibrate(texts * 15, labels * 15)
     assert models["early_exit"].decision.exits_some and None in models["threshold"].classify(TEXTS)
+    three = [label + " film" * ("film" in text) for text, label in zip(texts, labels, strict=True)]
+    models["merged"] = ktc.train(texts, three, folds=0, **RUN).relabel({"poor film": "poor"})
     for name, model in models.items():
         model.save(folder / f"{name}.keras")
         write_answers(folder / f"{name}.json", model)
+    models["threshold"].export(folder / "threshold.onnx")
     estimator = ktc.SklearnClassifier(recipe=ktc.Recipe(folds=0), **RUN).fit(texts, labels)
     (folder / "pickled.pickle").write_bytes(pickle.dumps([estimator.model_, estimator]))
     write_answers(folder / "pickled.json", estimator.model_)
+
+
+def write_paid(folder: Path) -> None:
+    """A paid teacher's answers, its finished student, and one that was interrupted."""
+    folder = folder.resolve()
+    with _archived(folder / "paid"):
+        write_backbone(Path("backbone"), ROWS, width=8)
+        model = ktc.train(unlabelled=inbox(), teacher=paid_teacher, **PAID)
+        model.save(folder / "no_labels.keras")
+        write_answers(folder / "no_labels.json", model)
+        with contextlib.suppress(KeyboardInterrupt):
+            stopped: dict[str, Any] = {"checkpoint": "state", "callbacks": [Interrupt(3)]}
+            ktc.train(unlabelled=inbox(), teacher=paid_teacher, **stopped, **PAID)
+
+
+def inbox() -> list[str]:
+    return [f"{text} {number}" for number in range(12) for text in [*ROWS, "what time is it"]]
+
+
+def paid_teacher(texts: list[str]) -> list[str]:
+    """The stored answers know it by its code, so it must stay as it is."""
+    ASKED.extend(texts)
+    return [ROWS.get(text.rpartition(" ")[0], "none") for text in texts]
 
 
 @contextlib.contextmanager
@@ -174,7 +206,7 @@ def write_runs(folder: Path) -> None:
 
 def write_answers(path: Path, model: ktc.TextClassifier) -> None:
     answers = {"labels": model.classify(TEXTS), "scores": model.predict(TEXTS).tolist()}
-    answers["validation"] = model.metadata["validation"]
+    answers["validation"] = model.metadata.get("validation")
     path.write_text(json.dumps({"texts": TEXTS} | answers) + "\n")
 
 

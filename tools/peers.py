@@ -114,13 +114,3 @@ def _minilm_parts() -> tuple[Any, Any]:
     tokenizer: Any = tokenizers.Tokenizer.from_file(files[0])
     tokenizer.truncation = tokenizer.padding = None
     return tokenizer.compile(), onnxruntime.InferenceSession(files[1])
-
-
-if __name__ == "__main__":  # The word + char SVM as a script: from a CSV file to a saved model.
-    import pickle
-    import sys
-
-    import pandas as pd
-
-    table = pd.read_csv(sys.argv[1], keep_default_na=False)
-    Path(sys.argv[2]).write_bytes(pickle.dumps(word_char_svm(Rows(table["text"], table["label"]))))

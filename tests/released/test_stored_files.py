@@ -12,6 +12,8 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
+from keras_textcls.serving.runners import OnnxRunner
+from keras_textcls.teaching.request import PROBED_TEXTS
 from tools import fixtures
 from tools.fixtures import RUN, STOPS, TAUGHT, Interrupt, run_rows
 
@@ -27,11 +29,31 @@ def recorded(path):
     return json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
 
 
+def stored_teacher(path):
+    """It gives only the answers by which a run is told to be its own. Format 2 took none."""
+    left = [0 if path.parent.name == "format-2" else PROBED_TEXTS]
+
+    def teacher(texts):
+        left[0] -= len(texts)
+        assert left[0] >= 0 and set(texts) <= set(run_rows()[0]), texts
+        return fixtures.teacher(texts)
+
+    return teacher
+
+
 @each("*.keras")
 def test_a_model_gives_its_answers(path):
     model, expected = ktc.load_model(path), recorded(path)
     assert model.classify(expected["texts"]) == expected["labels"]
     np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=1e-4)
+
+
+@each("*.onnx")
+def test_an_onnx_file_gives_its_answers(path):
+    expected = recorded(path)
+    probabilities, labels = OnnxRunner(path).answer(expected["texts"])
+    assert labels == expected["labels"]
+    np.testing.assert_allclose(probabilities, expected["scores"], atol=1e-4)
 
 
 @each("*.pickle")
@@ -77,9 +99,7 @@ def test_a_checkpoint_ends_in_the_model_that_it_began(path, tmp_path):
 @pytest.mark.slow
 @each("taught.zip")
 def test_a_student_goes_on_without_asking_its_teacher_again(path, tmp_path):
-    def teacher(texts):
-        raise AssertionError(texts)
-
+    teacher = stored_teacher(path)
     shutil.unpack_archive(path, tmp_path)
     model = ktc.train(*run_rows(), teacher=teacher, checkpoint=tmp_path / "taught", **TAUGHT)
     assert model.metadata["teacher"]["used"] and model.classify(["bad film"]) == ["poor"]
@@ -104,7 +124,7 @@ def test_a_student_goes_on_beside_its_stored_transformer(path, tmp_path, monkeyp
     name, counter = path.stem.removeprefix("teacher_"), Interrupt(100)
     shutil.unpack_archive(path, tmp_path)
     monkeypatch.chdir(tmp_path)
-    if name != "unfinished":
+    if list(tmp_path.glob("state.teaching/*.keras")):
         shutil.rmtree("backbone")  # the stored teacher is enough
     settings = fixtures.TRANSFORMER | fixtures.TRANSFORMER_RUNS[name] | {"verbose": True}
     rows = fixtures.transformer_rows(name)
@@ -120,9 +140,7 @@ def test_a_student_goes_on_beside_its_stored_transformer(path, tmp_path, monkeyp
 @each("taught_sweeps.zip")
 @pytest.mark.parametrize("kind", ["function", "transformer"])
 def test_a_sweep_goes_on_with_its_teacher(kind, path, tmp_path, monkeypatch):
-    def teacher(texts):
-        raise AssertionError(texts)
-
+    teacher = stored_teacher(path)
     shutil.unpack_archive(path, tmp_path)
     monkeypatch.chdir(tmp_path)
     shutil.rmtree("backbone")
@@ -131,6 +149,22 @@ def test_a_sweep_goes_on_with_its_teacher(kind, path, tmp_path, monkeypatch):
     assert len(search.trials) == 2 and not list(tmp_path.glob("*/*/trial_*/*.checkpoint"))
     assert search.best_model.metadata["teacher"]["used"]
     assert search.best_model.classify(["bad film"]) == ["poor"]
+
+
+@pytest.mark.slow
+@each("paid.zip")
+def test_a_paid_teachers_answers_are_not_bought_again(path, tmp_path, monkeypatch):
+    shutil.unpack_archive(path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fixtures, "ASKED", [])
+    before, counter = Path("answers.jsonl").read_bytes(), Interrupt(100)
+    given = {"teacher": fixtures.paid_teacher, "checkpoint": "state", "callbacks": [counter]}
+    model = ktc.train(unlabelled=fixtures.inbox(), **given, **fixtures.PAID)
+    assert (fixtures.ASKED, 100 - counter.left) == ([], 5)
+    assert Path("answers.jsonl").read_bytes() == before
+    assert len(ktc.read_examples("answers.jsonl")[0]) == fixtures.PAID["budget"]
+    expected = recorded(path.with_name("no_labels"))
+    np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=0.02)
 
 
 def test_the_oldest_stack_and_the_newest_open_each_others_models(dense_model, dense_file, tmp_path):
