@@ -4,12 +4,18 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test test-quick test-oldest lint notebooks
 
+# The last hundred rows of the sample are kept out of the training, to be scored.
+SAMPLE := keras_textcls/data/sample.csv
 demo: $(VENV)/.package
-	$(BIN)/keras-textcls train sample -o demo/support.keras
-	$(BIN)/keras-textcls evaluate demo/support.keras sample --report demo/report.html
-	printf 'I was charged twice\nWhere is my parcel?\nThe app crashes when I open it\n' \
-		| $(BIN)/keras-textcls predict demo/support.keras - --keep-columns
+	mkdir -p demo
+	sed '402,$$d' $(SAMPLE) > demo/train.csv
+	sed '2,401d' $(SAMPLE) > demo/test.csv
+	$(BIN)/keras-textcls train demo/train.csv -o demo/support.keras
+	$(BIN)/keras-textcls evaluate demo/support.keras demo/test.csv --report demo/report.html
 	$(BIN)/keras-textcls explain demo/support.keras "I was charged twice for one order"
+	$(BIN)/keras-textcls export demo/support.keras demo/support.onnx
+	printf 'I was charged twice\nWhere is my parcel?\nThe app crashes when I open it\n' \
+		| $(BIN)/keras-textcls predict demo/support.onnx - --keep-columns
 	$(BIN)/keras-textcls export demo/support.keras demo/serving/support
 
 test: $(VENV)/.development
@@ -46,7 +52,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.package: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install --quiet -e .
+	$(BIN)/pip install --quiet -e ".[onnx]"
 	touch $@
 
 # The server's message definitions pin an older TensorFlow, so they come without dependencies.
