@@ -13,16 +13,24 @@ Count = Callable[[int, int], int]
 
 MOST_TEXTS = 24_000
 TEXTS_PER_SOURCE = 8
+FEW_CLASSES = 10
 LONGEST = 24
 """In words."""
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)")
 
 
-def usual_count(labelled: int, unlabelled: int) -> int:
-    """Real unlabelled text teaches more, so the more there is of it, the less is made up."""
+def usual_count(labelled: int, unlabelled: int, classes: int) -> int:
+    """Real unlabelled text teaches more, so the more there is of it, the less is made up.
+
+    On validation rows, a real text replaces four made-up ones, but only two among many classes.
+
+    >>> [usual_count(400, 5000, classes) for classes in (4, 77)]
+    [6000, 14000]
+    """
     wanted = min(TEXTS_PER_SOURCE * (labelled + unlabelled), MOST_TEXTS)
-    return max(wanted - 2 * unlabelled, wanted // 4)
+    worth = 2 if classes > FEW_CLASSES else 4
+    return max(wanted - worth * unlabelled, wanted // 4)
 
 
 def augment(texts: Sequence[str], count: int, seed: int) -> list[str]:

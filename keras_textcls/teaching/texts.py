@@ -45,12 +45,11 @@ def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:
     usable = [text for text, bad in zip(real[reserved:], near[reserved:], strict=True) if not bad]
     names = [text for text, _ in teaching.named_examples()]
     names *= int(np.clip(len(usable) // max(len(names), 1), 1, MOST_NAME_COPIES))
-    fewest = (
-        min(TEXTS_A_CLASS * len(teaching.classes.names), augmenting.MOST_TEXTS) * teaching.named
-    )
+    classes = len(teaching.classes.names)
+    fewest = min(TEXTS_A_CLASS * classes, augmenting.MOST_TEXTS) * teaching.named
 
     def count(labelled: int, unlabelled: int) -> int:
-        return max(augmenting.usual_count(labelled, unlabelled), fewest - 2 * unlabelled)
+        return max(augmenting.usual_count(labelled, unlabelled, classes), fewest - 2 * unlabelled)
 
     made = made_up(job, plan, real, [*usable, *names], room, count)
     barred = np.where(near, EVERY_FOLD, NO_FOLD).tolist()
