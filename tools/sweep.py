@@ -17,6 +17,7 @@ def main(
     data: Annotated[str, typer.Argument(help="A data set by name, or a folder.")],
     results: Annotated[Path, typer.Argument(help="The sweep is kept here, and goes on from here.")],
     vectors: Annotated[str, typer.Option(help="The frozen word vectors.")] = "glove",
+    epochs: Annotated[int, typer.Option(help="Of each trial.")] = ADAM["epochs"],
 ) -> None:
     """The paper's network, trained with Adam. The scores are on held-out training rows."""
     training, held = training_and_validation(data)
@@ -27,7 +28,7 @@ def main(
         vectors=vectors,
         max_trials=POINTS,
         directory=results,
-        **ADAM,
+        **ADAM | {"epochs": epochs},
     )
     grid = 100 * search.trials.pivot_table("score", "window_size", "depth")
     grid["Mean"] = grid.mean(axis=1)
