@@ -1,8 +1,10 @@
 import pytest
 
+import keras_textcls as ktc
 from tools import benchmark_tables, reproduce
 from tools.measuring import run_jobs
-from tools.splits import count_folds, training_and_test
+from tools.paper_variants import VARIANTS
+from tools.splits import count_folds, training_and_test, training_and_validation
 
 
 def test_finished_jobs_are_not_run_again(tmp_path):
@@ -30,6 +32,18 @@ def test_a_reproduction_prints_our_figure_beside_the_published_one(tiny, tmp_pat
     for part in ("train", "test"):
         (tmp_path / "ag_news" / f"{part}.csv").write_text("text,label\n" + rows)
     reproduce.main(str(tmp_path / "ag_news"), tmp_path / "results", "wide_characters")
-    variant, runs, ours, published = capsys.readouterr().out.splitlines()[-1][2:-2].split(" | ")
+    variant, runs, *ours, published = capsys.readouterr().out.splitlines()[-1][2:-2].split(" | ")
     assert (variant, runs, published) == ("wide_characters", "1", "88.45")
-    assert float(ours) > 80
+    assert float(ours[0]) > 80 and 0 < float(ours[1]) <= float(ours[0])
+
+
+def test_settings_are_chosen_on_no_test_row():
+    (training, held), test = training_and_validation("sample"), training_and_test("sample")[1]
+    assert len({*training.texts, *held.texts, *test.texts}) == 500 and len(held.texts) == 150
+
+
+def test_the_walk_ends_one_step_before_the_papers_recipe():
+    paper = ktc.Recipe.paper("dense_cnn")
+    last = paper.replace(**VARIANTS["walk_penalties"].settings)
+    differing = {name for name, value in vars(paper).items() if value != getattr(last, name)}
+    assert differing == {"optimizer", "learning_rate", "schedule", "batch_size", "epochs"}

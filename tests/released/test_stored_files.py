@@ -145,8 +145,10 @@ def test_a_sweep_goes_on_with_its_teacher(kind, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.rmtree("backbone")
     settings = TAUGHT | {"teacher": teacher} if kind == "function" else fixtures.TRANSFORMER
+    before = {file: file.read_bytes() for file in tmp_path.glob("*/*/trial_*/*")}
     search = ktc.tune(*run_rows(), directory=kind, max_trials=2, **settings | {"folds": 0})
-    assert len(search.trials) == 2 and not list(tmp_path.glob("*/*/trial_*/*.checkpoint"))
+    assert len(search.trials) == 2
+    assert {file: file.read_bytes() for file in tmp_path.glob("*/*/trial_*/*")} == before
     assert search.best_model.metadata["teacher"]["used"]
     assert search.best_model.classify(["bad film"]) == ["poor"]
 

@@ -26,7 +26,7 @@ def test_it_trains_saves_loads_offline_explains_and_exports(backbone, tiny, tmp_
     )
     path = tmp_path / "m.keras"
     ktc.train(*tiny, architecture="pretrained", backbone=folder, precision=0.9, output=path)
-    assert "Fine-tuning will take about" in capsys.readouterr().err
+    assert "Running the frozen blocks." in capsys.readouterr().err
     shutil.rmtree(folder)
     model = ktc.load_model(path)
     assert model.linear is None and model.metadata["validation"]["accuracy"] == 1

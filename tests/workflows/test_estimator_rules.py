@@ -58,6 +58,7 @@ class OnNumbers(ktc.SklearnClassifier):
 NEEDS_A_REAL_MODEL = {
     "check_estimators_pickle": "test_estimator.py pickles a real one.",
     "check_sample_weight_equivalence_on_dense_data": "Repeating a row changes a network's batches.",
+    "check_sample_weight_equivalence_on_sparse_data": "Texts are never sparse; 1.6 still tries it.",
 }
 
 
