@@ -50,9 +50,8 @@ def margins(texts: Encoded, frozen: Frozen) -> Value:
     hashes, weighed = when(arrays.size(others) > 0, with_others, lambda: [known, sums])
     weighed = weighed * _factors(_counts(hashes, ids), width)
     totals = arrays.sums_between(joined([weighed, find(pair_keys(hashes))], 1), bounds)
-    # The pairs join the words' group. A matrix product would fail on no texts in ONNX Runtime 1.22.
-    words, characters, pairs = ops("Split", [totals, [width] * 3], [np.float32] * 3, axis=1)
-    totals = joined([words + pairs, characters], 1).reshape(0, 2, width)
+    # The pairs are in the same group as the words.
+    totals = constant([[1, 0, 1], [0, 1, 0]], np.float32) @ totals.reshape(0, 3, width)
     lengths = op("Sqrt", totals[:, :, -1:].at_least(1e-12))
     scores = arrays.reduced("Sum", totals[:, :, :-1] / lengths, 1)
     return (scores * linear.steps.numpy() if linear.bits == 8 else scores) + linear.bias.numpy()

@@ -46,6 +46,9 @@ def render(frozen: Frozen) -> onnx.ModelProto:
     model = frozen.model
 
     def answers(data: Value, lengths: Value) -> dict[str, tuple[Value, list[Any]]]:
+        # An empty batch gets one empty text. With none, TopK crashes ONNX Runtime 1.22.
+        count = arrays.shape(lengths)
+        lengths = arrays.padded(lengths, 0, 1)[: count.at_least(1)]
         texts = encode(data, lengths, model.encoder, model.id_names)
         logits = _logits(texts, arrays.shape(lengths), frozen)
         if texts.places is not None:
@@ -53,7 +56,7 @@ def render(frozen: Frozen) -> onnx.ModelProto:
         if (members := model.decision.members) is not None:
             padded = arrays.padded(logits, 0, 1, axis=1, value=-int(NEVER))
             logits = arrays.reduced("LogSumExp", arrays.rows(padded, members, axis=1), 2)
-        return _answers(op("Sigmoid" if model.multi_label else "Softmax", logits), model)
+        return _answers(op("Sigmoid" if model.multi_label else "Softmax", logits[:count]), model)
 
     return build(answers, {"bytes": (np.uint8, ["bytes"]), "lengths": (np.int64, ["batch"])})
 
@@ -81,8 +84,8 @@ def _logits(texts: Encoded, count: Value, frozen: Frozen) -> Value:
 
 
 def _answers(probabilities: Value, model: TextModel) -> dict[str, tuple[Value, list[Any]]]:
-    best = ops("TopK", [probabilities, [1]], [np.float32, np.int64])
-    confidence, index = (op("Squeeze", each, [1]) for each in best)
+    confidence = arrays.reduced("Max", probabilities, 1)
+    index = op("ArgMax", probabilities, axis=1, keepdims=0, dtype=np.int64)
     names = np.array([str(name) for name in model.class_names], object)
     one: list[Any] = ["batch"]
     every = [*one, model.num_classes]
