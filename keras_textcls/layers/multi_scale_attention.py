@@ -15,6 +15,7 @@ class MultiScaleAttention(keras.layers.Layer):
 
     The MLP reads one number a scale: the paper's sum of the features, divided by their count.
     That is the same family of functions, and keeps the softmax from saturating at the start.
+    Larger or standardised inputs make the weights vary more, and the network no more accurate.
 
     Input: a list of `(batch, length, features)` tensors, one a scale.
     Output: `(batch, length, features)`. Called with `return_attention_scores=True`, also the
