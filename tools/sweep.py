@@ -1,7 +1,7 @@
 """The dense paper's sweep of window size and depth, through `tune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,7 @@ def main(
 ) -> None:
     """The paper's network, trained with Adam. The scores are on held-out training rows."""
     training, held = training_and_validation(data)
+    settings: dict[str, Any] = ADAM | {"epochs": epochs}
     search = ktc.tune(
         *training,
         validation=tuple(held),
@@ -28,7 +29,7 @@ def main(
         vectors=vectors,
         max_trials=POINTS,
         directory=results,
-        **ADAM | {"epochs": epochs},
+        **settings,
     )
     grid = 100 * search.trials.pivot_table("score", "window_size", "depth")
     grid["Mean"] = grid.mean(axis=1)
