@@ -72,15 +72,20 @@ class Progress(keras.callbacks.Callback):
 
     def _begin(self, title: str, total: int) -> None:
         self.started = time.monotonic()
-        self.next_report = self.started + FIRST_ESTIMATE_SECONDS
+        self.first: tuple[float, int] | None = None
         self.title = title
         self.task = self.bar.add_task(title, total=total)
         self.bar.start()
 
     def _advance(self, done: int, total: int) -> None:
+        """The rate counts from the first item: tracing precedes it, and its whole batch too."""
         self.bar.advance(self.task)
-        if self.bar.disable and done < total and (now := time.monotonic()) > self.next_report:
-            self.next_report, left = now + QUIET_SECONDS, (now - self.started) * (total / done - 1)
+        now = time.monotonic()
+        if self.first is None:
+            self.first, self.next_report = (now, done), now + FIRST_ESTIMATE_SECONDS
+        elif self.bar.disable and done < total and now > self.next_report:
+            self.next_report = now + QUIET_SECONDS
+            left = (total - done) * (now - self.first[0]) / (done - self.first[1])
             if left > QUIET_SECONDS / 2:
                 wait = f"{left / 60:.0f} minutes" if left > 100 else f"{left:.0f} s"
                 self.say(f"  {done / total:.0%} done, with about {wait} to go.")
