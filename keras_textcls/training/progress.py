@@ -27,7 +27,7 @@ class Progress(keras.callbacks.Callback):
     def __init__(self, verbose: bool = True) -> None:
         super().__init__()
         self.console = Console(
-            file=sys.stdout if "ipykernel" in sys.modules else sys.stderr,
+            file=sys.stdout if Console().is_jupyter else sys.stderr,
             force_jupyter=False,
             quiet=not verbose,
             soft_wrap=True,

@@ -1,3 +1,5 @@
+import builtins
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -29,3 +31,16 @@ def test_the_first_steps_tell_how_long_it_will_take(seconds, estimate, monkeypat
 @pytest.mark.parametrize("seconds", [[0.1] * 100, [50] + [0] * 299], ids=["quick", "one batch"])
 def test_a_short_wait_gets_no_estimate(seconds, monkeypatch, capsys):
     assert lines_of(seconds, monkeypatch, capsys) == ["Reading."]
+
+
+@pytest.mark.parametrize(
+    "shell, printed",
+    [(None, ("", "Hello.\n")), ("ZMQInteractiveShell", ("Hello.\n", ""))],
+    ids=["a script that imports the kernel", "a notebook"],
+)
+def test_only_a_running_notebook_gets_standard_output(shell, printed, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    if shell:
+        monkeypatch.setattr(builtins, "get_ipython", type(shell, (), {}), raising=False)
+    progress.Progress().say("Hello.")
+    assert tuple(capsys.readouterr()) == printed
