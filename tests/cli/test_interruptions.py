@@ -1,5 +1,6 @@
 """Real signals, sent to the real command."""
 
+import contextlib
 import re
 import signal
 import subprocess
@@ -51,10 +52,13 @@ def test_a_cluster_goes_on_after_one_worker_is_killed(start_python, cluster, tmp
     chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     epoch = next_epoch(chief)
     other.kill()
-    with pytest.raises(subprocess.TimeoutExpired):
-        chief.wait(timeout=2)  # it cannot go on alone, and takes minutes to give up
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        chief.wait(timeout=2)  # TensorFlow may give up at once, or only after minutes
     chief.terminate()
     done = last_epoch(chief, epoch)
+    assert done <= epoch + 1  # it cannot go on alone
+    assert chief.wait() != 0
+    assert not (tmp_path / "m.keras").exists()
     chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     assert next_epoch(chief) == done + 1
     assert_finished(chief, tmp_path)
