@@ -5,8 +5,6 @@ import re
 import signal
 import subprocess
 
-import pytest
-
 import keras_textcls as ktc
 
 COMMAND = (
