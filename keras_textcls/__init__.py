@@ -12,7 +12,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Where TensorFlow leaves oneDNN off, it gives each tensor's pages back to the system and faults
 # them in again at the next step, which is a third of a training's time. Its own pool keeps them.
@@ -29,10 +29,10 @@ _HOMES = {
     "SklearnClassifier": "workflows.estimator",
     "TextClassifier": "classifier",
     "TextEncoder": "text.encoder",
-    "TextHyperModel": "tuning.hypermodel",
+    "TextHyperModel": "workflows.hypermodel",
     "compare": "workflows.comparing",
     "evaluate": "workflows.evaluation",
-    "load_model": "loading",
+    "load_model": "classifier.loading",
     "monitor": "workflows.monitoring",
     "publish": "workflows.publishing",
     "read_examples": "data",
@@ -63,15 +63,15 @@ __all__ = [
 if TYPE_CHECKING:
     from keras_textcls import layers, models
     from keras_textcls.classifier import TextClassifier
+    from keras_textcls.classifier.loading import load_model
     from keras_textcls.data import read_examples
-    from keras_textcls.loading import load_model
     from keras_textcls.models.recipe import Recipe
     from keras_textcls.teachers.chat import ChatTeacher
     from keras_textcls.text.encoder import TextEncoder
-    from keras_textcls.tuning.hypermodel import TextHyperModel
     from keras_textcls.workflows.comparing import compare
     from keras_textcls.workflows.estimator import SklearnClassifier
     from keras_textcls.workflows.evaluation import evaluate
+    from keras_textcls.workflows.hypermodel import TextHyperModel
     from keras_textcls.workflows.monitoring import monitor
     from keras_textcls.workflows.publishing import publish
     from keras_textcls.workflows.reviewing import review

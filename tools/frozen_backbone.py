@@ -12,8 +12,8 @@ import time
 import numpy as np
 
 import keras_textcls as ktc
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.reader import Reader
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.reader import Reader
 from keras_textcls.transformer import choice, vector_cache
 from keras_textcls.transformer.embedder import BackboneEmbedder
 from keras_textcls.transformer.head import fit_head

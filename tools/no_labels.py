@@ -16,10 +16,10 @@ import numpy as np
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import Reader
-from keras_textcls.teaching import matching, paid
-from keras_textcls.teaching.neighbours import unit
-from keras_textcls.teaching.sampling import sample_texts
+from keras_textcls.teachers import matching, paid
+from keras_textcls.teachers.neighbours import unit
+from keras_textcls.teachers.sampling import sample_texts
+from keras_textcls.text.reader import Reader
 from keras_textcls.transformer.embedder import embedder_for
 from tools.measuring import Job, machine, markdown, run_jobs
 from tools.splits import Rows, accuracy, few_labels, training_and_test

@@ -11,9 +11,9 @@ import tensorflow as tf
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.reader import Reader
+from keras_textcls.text import cache
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.reader import Reader
 from tools import plain_keras
 from tools.measuring import machine, markdown, seconds
 

@@ -109,7 +109,7 @@ def open_model(path: Path, threshold: float | None = None) -> "TextClassifier":
     if is_onnx_name(path):
         read_model_config(path)  # refuses it, before TensorFlow starts
     start_tensorflow()
-    from keras_textcls.loading import load_model
+    from keras_textcls.classifier.loading import load_model
 
     model = load_model(path)
     if threshold is not None:

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers import WordEmbedding
-from keras_textcls.linear.branch import NO_KEY, LinearBranch
+from keras_textcls.models.linear_branch import NO_KEY, LinearBranch
 from keras_textcls.models.text_model import TextModel
 
 Model = TypeVar("Model", bound=TextModel)

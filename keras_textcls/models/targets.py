@@ -13,8 +13,8 @@ import numpy as np
 import scipy
 from keras import ops
 
-from keras_textcls.corpus.corpus import NO_CLASS
 from keras_textcls.layers.masking import Tensor
+from keras_textcls.text.corpus import NO_CLASS
 
 
 class Targets(ABC):

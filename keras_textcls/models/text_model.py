@@ -8,10 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.linear.branch import LinearBranch
 from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.endings import as_logits, find_ending, named_ending
+from keras_textcls.models.facts import Facts
+from keras_textcls.models.linear_branch import LinearBranch
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.targets import Targets
 from keras_textcls.text.encoder import TextEncoder, pad
@@ -36,7 +37,7 @@ class TextModel(keras.Model):
     """The part of `TextClassifier` that is saved and exported. It knows nothing of training.
 
     Attributes:
-        seen: A sketch of the texts that it was trained on; see `corpus.sketches`.
+        seen: A sketch of the texts that it was trained on; see `text.sketches`.
     """
 
     def __init__(
@@ -90,6 +91,11 @@ class TextModel(keras.Model):
     def metadata(self) -> dict[str, Any]:
         """Plain facts that are saved with the model, such as its validation scores."""
         return self._plain.metadata
+
+    @property
+    def facts(self) -> Facts:
+        """`metadata`, with a type and a default for each entry."""
+        return Facts(self.metadata)
 
     @property
     def id_names(self) -> list[str]:

@@ -3,12 +3,11 @@
 import numpy as np
 import scipy
 
-from keras_textcls.corpus import sketches
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data.messages import listed
-from keras_textcls.inference.promise import PROMISE, promised_share
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
+from keras_textcls.text import sketches
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer.network import most_pieces
 
 MANY_CUT = 0.1
@@ -33,10 +32,10 @@ def trained_on(model: TextModel, corpus: Corpus) -> list[str]:
 
 def more_off_topic(model: TextModel, scores: Scores) -> list[str]:
     """A warning if the rows hold clearly more off-topic texts than the threshold allows for."""
-    share, allowed = scores.off_topic_share, promised_share(model)
+    share, allowed = scores.off_topic_share, model.facts.off_topic_share
     if share <= 1.5 * allowed or scores.off_topic_abstained == 1:
         return []
-    asked = model.metadata.get(PROMISE, {}).get("precision")
+    asked = model.facts.promise and model.facts.promise["precision"]
     if asked is not None and (scores.precision or 1) >= asked:
         return []
     return [

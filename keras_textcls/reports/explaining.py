@@ -10,10 +10,10 @@ import keras
 import scipy
 import tensorflow as tf
 
-from keras_textcls.corpus.inputs import each_text
 from keras_textcls.layers import MultiScaleAttention
 from keras_textcls.reports.explanation import Explanation, Position, Word
 from keras_textcls.reports.scales import find_scales
+from keras_textcls.text.inputs import each_text
 
 MAX_WORDS = 1000
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from keras_textcls.corpus.corpus import chunked
+from keras_textcls.text.corpus import chunked
 from keras_textcls.text.encoder import TextEncoder
 
 MAX_WORDS = 200

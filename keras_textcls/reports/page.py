@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls import __version__
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data import atomic_path, is_frame, is_source
 from keras_textcls.data.messages import counted, listed
 from keras_textcls.reports.display import render
@@ -18,6 +17,7 @@ from keras_textcls.reports.drift import Drift, in_percent
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.scores import Scores
 from keras_textcls.reports.sentences import about_model, about_scores, about_threshold
+from keras_textcls.text.corpus import Corpus
 
 MISTAKES = 20
 LONGEST_TABLE = 30
@@ -32,7 +32,7 @@ def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores, data: s
     """
     from keras_textcls.reports import plots  # Matplotlib is slow to import
 
-    history, rows = model.metadata.get("history"), counted(scores.rows, "labelled text")
+    history, rows = model.facts.history, counted(scores.rows, "labelled text")
     _write(
         path,
         "report.html",
@@ -43,7 +43,7 @@ def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores, data: s
         classes=_halves(scores.per_class.sort_values("f1", kind="stable")),
         untested=[name for name in model.class_names if name not in scores.per_class.index],
         mistakes=_mistakes(model, corpus, scores),
-        training_warnings=model.metadata.get("warnings", []),
+        training_warnings=model.facts.warnings,
         curves=history and plots.training_curves(history).data_url(),
         reliability=plots.reliability(scores).data_url(),
         coverage=plots.precision_against_coverage(scores).data_url(),

@@ -12,10 +12,10 @@ import pandas as pd
 import tensorflow as tf
 from rich.table import Table
 
-from keras_textcls.corpus.corpus import chunked
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.display import as_string, plain, render
 from keras_textcls.reports.scales import find_scales
+from keras_textcls.text.corpus import chunked
 
 MAX_TEXTS = 20_000
 COLUMNS = ["label", "scale", "phrase", "score", "count"]

@@ -11,10 +11,10 @@ from rich.console import Group
 from rich.table import Table
 from sklearn import metrics
 
-from keras_textcls.corpus.corpus import NO_CLASS, Corpus
-from keras_textcls.corpus.near_copies import count_copies
-from keras_textcls.inference.intervals import wilson
+from keras_textcls.models.intervals import wilson
 from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.text.corpus import NO_CLASS, Corpus
+from keras_textcls.text.near_copies import count_copies
 
 LARGEST_MATRIX = 15
 CALIBRATION_BINS = 15

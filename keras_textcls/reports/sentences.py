@@ -3,7 +3,7 @@
 from typing import Any
 
 from keras_textcls.data.messages import counted, quoted
-from keras_textcls.inference.promise import describe_promise
+from keras_textcls.models.promise import describe_promise
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
 
@@ -20,7 +20,7 @@ def about_model(model: Any) -> str:
     """Of a `TextClassifier`: its file, its kind and its classes."""
     kind = _KINDS.get(model.network.name, "a custom network")
     kind += " with a linear branch" * (model.linear is not None)
-    if (teacher := model.metadata.get("teacher") or {}).get("used"):
+    if (teacher := model.facts.teacher or {}).get("used"):
         kind += f", taught by {teacher['name']}"
     line = f"{kind}. It gives a text {'any' if model.multi_label else 'one'} of "
     line += f"{model.num_classes:,} classes."

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from keras_textcls.corpus import sketches
-from keras_textcls.corpus.corpus import chunked
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import is_source
 from keras_textcls.data.formulas import guarded
 from keras_textcls.reports.listing import Listing
+from keras_textcls.text import sketches
+from keras_textcls.text.corpus import chunked
+from keras_textcls.text.reader import Reader
 
 CANDIDATES = 4
 """For each text that is asked for, how many of the most uncertain are considered."""

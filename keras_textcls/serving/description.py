@@ -33,14 +33,14 @@ def describe(model: TextModel) -> dict[str, Any]:
         "multi_label": model.multi_label,
         "threshold": thresholds if model.multi_label else float(model.decision.threshold.numpy()),
         "input": {
-            "columns": model.metadata.get("text_columns", []),
+            "columns": list(model.facts.text_columns),
             "joined_by": " ",
             "max_bytes": model.encoder.max_bytes,
         },
         "architecture": model.network.name,
         "settings": dataclasses.asdict(model.recipe),
         "early_exit": model.decision.exits_some,
-        "warnings": model.metadata.get("warnings", []),
+        "warnings": list(model.facts.warnings),
         **{name: model.metadata.get(name) for name in ("label_column", "validation", "teacher")},
         **optional,
     }

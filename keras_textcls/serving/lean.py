@@ -3,8 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.inference.scoring import group_size, in_groups
 from keras_textcls.layers.word_embedding import UNKNOWN_ID
+from keras_textcls.models.scoring import group_size, in_groups
 from keras_textcls.models.text_model import TextModel, only_where
 from keras_textcls.serving.frozen import freeze
 from keras_textcls.serving.packed import packed

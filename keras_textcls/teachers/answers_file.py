@@ -24,10 +24,10 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from keras_textcls.corpus.corpus import group_of
 from keras_textcls.data import check_writable
 from keras_textcls.data.messages import listed
 from keras_textcls.teachers.teacher import Answer, Teacher
+from keras_textcls.text.corpus import group_of
 
 FORMAT_VERSION = 1
 

@@ -125,9 +125,8 @@ class Teacher:
 
 def classes_of(model: TextModel) -> Classes:
     """The answers that a teacher may give in this model's place."""
-    off_topic = model.metadata.get("off_topic", {}).get("labels", ())
-    descriptions = model.metadata.get("descriptions", {})
-    return Classes(model.class_names, model.multi_label, descriptions, off_topic)
+    facts = model.facts
+    return Classes(model.class_names, model.multi_label, facts.descriptions, facts.off_topic_labels)
 
 
 def with_fallback(model: TextModel, texts: list[str], labels: list[Any], given: Any) -> list[Any]:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data.messages import listed, printable
 from keras_textcls.reports.scores import Scores
+from keras_textcls.text.corpus import Corpus
 
 SHARES_FROM_ROWS = 5000
 EXAMPLES, EXAMPLES_OF_MANY, MANY_CLASSES = 3, 2, 20

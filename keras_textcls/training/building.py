@@ -4,13 +4,12 @@ import json
 
 import keras
 
-from keras_textcls.building.assembly import assemble
-from keras_textcls.building.lexicon import PRETRAINED_VECTORS
-from keras_textcls.classifier import TextClassifier
-from keras_textcls.fitting import steps
-from keras_textcls.fitting.strategies import in_scope
+from keras_textcls.classifier import TextClassifier, steps
+from keras_textcls.classifier.strategies import in_scope
 from keras_textcls.models.architectures import find_architecture
+from keras_textcls.models.assembly import assemble
 from keras_textcls.models.copying import plain_copy
+from keras_textcls.models.lexicon import PRETRAINED_VECTORS
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
 from keras_textcls.training.progress import Progress

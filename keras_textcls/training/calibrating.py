@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.near_copies import copy_groups
-from keras_textcls.inference import calibration, promise
+from keras_textcls.models import calibration, promise
 from keras_textcls.reports.diagnoses import diagnose
 from keras_textcls.reports.scores import scores_of
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.near_copies import copy_groups
 from keras_textcls.training import agreement
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
@@ -44,14 +44,12 @@ def calibrate(
     scores = dataclasses.replace(scores, folds=len(plan.folds))
     weights = [weight.tolist() for weight in decision.get_weights()]
     promise.record_calibration(model, held, job.precision)
-    facts = {
-        x: model.metadata[x] for x in (promise.OFF_TOPIC, promise.PROMISE) if x in model.metadata
-    }
+    facts = {x: model.metadata[x] for x in ("off_topic", "promise") if x in model.metadata}
     if plan.by_agreement:
         found = agreement.summary(scores)
         progress.say(agreement.headline(found, job.precision))
-        if promise.PROMISE in facts:
-            facts[promise.PROMISE] |= {"agreement": True}
+        if "promise" in facts:
+            facts["promise"] |= {"agreement": True}
         return Calibrated(weights, facts | {"validation": None, "agreement": found}, [])
     if job.precision is not None and scores.off_topic_share:
         progress.say(promise.describe_promise(model))
@@ -75,5 +73,5 @@ def uncalibrated(plan: Plan) -> Calibrated:
     )
     unwanted = plan.recipe.validation_split and not plan.by_agreement
     labels = list(plan.everything.off_topic)
-    facts = {promise.OFF_TOPIC: {"labels": labels, "share": 0.0}} if labels else {}
+    facts = {"off_topic": {"labels": labels, "share": 0.0}} if labels else {}
     return Calibrated(None, {"validation": None} | facts, [warning] if unwanted else [])

@@ -5,7 +5,7 @@ from typing import Any
 
 import keras
 
-from keras_textcls.fitting.optimizers import sets_the_rate
+from keras_textcls.classifier.optimizers import sets_the_rate
 
 
 class UserCallbacks:

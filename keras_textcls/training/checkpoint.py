@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.data import atomic_path
-from keras_textcls.fitting.strategies import is_chief
 
 FORMAT_VERSION = 3
 REMEDY = "Delete it to start afresh, or choose another with --checkpoint."

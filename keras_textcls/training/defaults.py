@@ -1,7 +1,7 @@
 """What a run uses wherever the user said nothing.
 
 A checkpoint and a sweep store the recipe that they resolved, so any default here, in `Recipe` or
-in `building.sizing` can change freely.
+in `models.sizing` can change freely.
 """
 
 import dataclasses
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_textcls.building import sizing
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.models import sizing
 from keras_textcls.models.recipe import Recipe, choose_recipe
+from keras_textcls.text.corpus import Corpus
 
 if TYPE_CHECKING:
     from keras_textcls.training.job import Job

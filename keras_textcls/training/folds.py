@@ -8,11 +8,11 @@ import keras
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.splits import divide
-from keras_textcls.fitting.snapshot import Snapshot
-from keras_textcls.inference.calibration import Parts
-from keras_textcls.linear.fitting import held_out_margins
+from keras_textcls.classifier.snapshot import Snapshot
+from keras_textcls.models.blending import Parts
+from keras_textcls.models.linear_fitting import held_out_margins
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.splits import divide
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.plan import Fold, Plan
 from keras_textcls.training.progress import Progress
@@ -83,7 +83,7 @@ def _fit_fold(
 def _closer_margins(model: TextClassifier, plan: Plan, held: Corpus) -> np.ndarray:
     """From more folds than the network can afford, so from nearly all the rows each time."""
     assert model.linear is not None
-    seed, names = model.metadata["seed"], model.class_names
+    seed, names = model.facts.seed, model.class_names
     margins = np.zeros((len(held.label_ids), len(names)), np.float32)
     for part in divide(held, LINEAR_FOLDS * len(plan.folds), seed):
         rows = plan.everything.without(part), part

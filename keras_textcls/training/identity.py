@@ -12,8 +12,8 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_textcls.building.lexicon import PRETRAINED_VECTORS
 from keras_textcls.models.architectures import find_architecture
+from keras_textcls.models.lexicon import PRETRAINED_VECTORS
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.vectors import WORD2VEC, find_vectors
 from keras_textcls.training.job import Job

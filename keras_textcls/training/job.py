@@ -7,10 +7,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_textcls.building.lexicon import Vectors
-from keras_textcls.corpus.corpus import ClassWeight, Corpus
 from keras_textcls.models.architectures import ArchitectureLike, find_architecture
+from keras_textcls.models.facts import Arguments
+from keras_textcls.models.lexicon import Vectors
 from keras_textcls.models.recipe import Recipe
+from keras_textcls.text.corpus import ClassWeight, Corpus
 from keras_textcls.training.defaults import Defaults
 from keras_textcls.transformer.embedder import EmbeddingFunction
 
@@ -47,7 +48,7 @@ class Job:
         recipe = Recipe().replace(**self.settings)
         return dict(json.loads(json.dumps({name: getattr(recipe, name) for name in self.settings})))
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> Arguments:
         """What a model remembers of how it was trained, so that another can be trained like it."""
         weights = self.class_weight
         if weights is not None and not isinstance(weights, str):
@@ -62,4 +63,4 @@ class Job:
             "precision": self.precision and float(self.precision),
             "backbone_is_function": self.function is not None,
         }
-        return dict(json.loads(json.dumps(arguments)))
+        return json.loads(json.dumps(arguments))

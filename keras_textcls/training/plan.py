@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keras_textcls.building import sizing
-from keras_textcls.building.lexicon import Vectors
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.near_copies import copy_groups
-from keras_textcls.corpus.splits import Grouping, divide, held_out
+from keras_textcls.models import sizing
+from keras_textcls.models.lexicon import Vectors
 from keras_textcls.models.recipe import Recipe
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.near_copies import copy_groups
+from keras_textcls.text.splits import Grouping, divide, held_out
 from keras_textcls.training.job import Job
 from keras_textcls.transformer.word_table import WordTable
 

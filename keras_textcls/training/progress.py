@@ -10,9 +10,9 @@ import numpy as np
 import rich.progress
 from rich.console import Console
 
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.data.messages import example_line
 from keras_textcls.reports.display import plain
+from keras_textcls.text.corpus import Corpus
 
 QUIET_SECONDS = 45
 FIRST_ESTIMATE_SECONDS = 5

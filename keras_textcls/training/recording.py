@@ -7,9 +7,9 @@ import keras
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.fitting.safeguards import StopOnDivergence
-from keras_textcls.fitting.snapshot import Snapshot
+from keras_textcls.classifier.safeguards import StopOnDivergence
+from keras_textcls.classifier.snapshot import Snapshot
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.training.checkpoint import Checkpoint
 
 FIRST_ROUND, LAST_ROUND = "first_round", "last_round"

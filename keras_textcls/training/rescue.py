@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.fitting.strategies import is_chief
+from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.models.copying import plain_copy
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.job import Job

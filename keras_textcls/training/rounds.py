@@ -6,11 +6,11 @@ import math
 import threading
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.near_copies import count_copies
-from keras_textcls.fitting.optimizers import Schedule, early_stopping, peak_rate
-from keras_textcls.fitting.snapshot import Snapshot
-from keras_textcls.linear.branch import LinearBranch
-from keras_textcls.linear.fitting import solution_for
+from keras_textcls.classifier.optimizers import Schedule, early_stopping, peak_rate
+from keras_textcls.classifier.snapshot import Snapshot
+from keras_textcls.models.linear_branch import LinearBranch
+from keras_textcls.models.linear_fitting import solution_for
+from keras_textcls.text.near_copies import count_copies
 from keras_textcls.text.vectors import Coverage
 from keras_textcls.training.callbacks import InRound, UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
@@ -117,7 +117,7 @@ def _opening_line(model: TextClassifier, job: Job, plan: Plan) -> str:
         f"Training {model.network.name} on {len(plan.training):,} rows in "
         f"{model.num_classes:,} classes, with {len(plan.validation or ()):,} held out"
     )
-    if covered := model.metadata.get("vector_coverage"):
+    if covered := model.facts.vector_coverage:
         line += f"; {Coverage(**covered)}"
     splits = job.validation is None and plan.folds and not plan.by_agreement
     if splits and (copies := count_copies(job.corpus)):

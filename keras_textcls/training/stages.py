@@ -10,7 +10,7 @@ import warnings
 from typing import NamedTuple
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.fitting.snapshot import Snapshot
+from keras_textcls.classifier.snapshot import Snapshot
 from keras_textcls.models.copying import outside_strategy, plain_copy
 from keras_textcls.training import agreement
 from keras_textcls.training.building import build
@@ -75,13 +75,13 @@ def finish(
         weight.assign(value)
     found = [*plan.warnings, *calibrated.warnings]
     model.metadata.update(job.facts | plan.facts | calibrated.facts)
-    model.metadata.update(history=first.history, arguments=job.arguments())
+    model.facts.history, model.facts.arguments = first.history, job.arguments()
     if plan.by_agreement and plan.inbox:
         shares, lines, empty = agreement.survey_classes(model, plan.inbox)
-        model.metadata["shares"], found = shares, [*found, *empty, agreement.ACCURACY_IS_UNKNOWN]
+        model.facts.shares, found = shares, [*found, *empty, agreement.ACCURACY_IS_UNKNOWN]
         for line in lines:
             progress.say(line)
-    model.metadata["warnings"] = found
+    model.facts.warnings = found
     for line in found:
         warnings.warn(line, stacklevel=4)
     outside_strategy(model.compile_from_recipe)

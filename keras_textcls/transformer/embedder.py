@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.text import cache
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer import cpu_encoder, vector_cache
 from keras_textcls.transformer.hub import Say
 from keras_textcls.transformer.loading import backbone_for

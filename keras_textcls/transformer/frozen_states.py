@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.text import cache
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer.network import FROZEN, is_transformer
 from keras_textcls.transformer.passes import Track, side_by_side, sorted_groups, traced
 

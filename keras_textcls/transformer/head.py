@@ -11,8 +11,8 @@ import numpy as np
 import scipy
 import tensorflow as tf
 
-from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
+from keras_textcls.text import cache
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer.frozen_states import frozen_states
 from keras_textcls.transformer.network import FROZEN, TUNED, pooler
 from keras_textcls.transformer.passes import in_sorted_groups, traced

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from keras_textcls.corpus import cache
-from keras_textcls.corpus.corpus import Corpus
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.text import cache
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer import hub
 from keras_textcls.transformer.choice import pick_backbone
 from keras_textcls.transformer.layout import Layout, Unsupported, read_layout

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import Corpus, Labels, is_among
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import KnownColumns, is_source
 from keras_textcls.data.messages import listed
-from keras_textcls.inference import promise
-from keras_textcls.inference.relabelling import Relabelling
+from keras_textcls.models import promise
+from keras_textcls.models.relabelling import Relabelling
 from keras_textcls.reports.comparison import Comparison, Side
 from keras_textcls.reports.diagnoses import trained_on
 from keras_textcls.reports.listing import Listing
+from keras_textcls.text.corpus import Corpus, Labels, is_among
+from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
 
 SHOWN = 20
@@ -77,7 +77,7 @@ def compare(
         Relabelling.of(models[1].class_names, {}),
     ]
     if off_topic is None:
-        off_topic = [label for model in models for label in promise.off_topic_labels(model)]
+        off_topic = [label for model in models for label in model.facts.off_topic_labels]
     corpora = _read(models, texts, labels, options)
     corpus = promise.marked(models[1], corpora[1], off_topic)
     own = [[str(x) for x in each.names if not is_among(x, corpus.off_topic)] for each in changes]

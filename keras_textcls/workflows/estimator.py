@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from keras_textcls.loading import load_model
+from keras_textcls.classifier.loading import load_model
 from keras_textcls.workflows.training import train
 
 _SETTINGS = set(inspect.signature(train).parameters) - {

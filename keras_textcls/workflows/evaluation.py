@@ -6,13 +6,13 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from keras_textcls.corpus.corpus import Labels
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import check_output, check_writable
-from keras_textcls.inference import promise
+from keras_textcls.models import promise
 from keras_textcls.reports.diagnoses import diagnose, more_off_topic, trained_on
 from keras_textcls.reports.page import files_in, name_of, write_report
 from keras_textcls.reports.scores import Scores, score
+from keras_textcls.text.corpus import Labels
+from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
 
 

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus import sketches
-from keras_textcls.corpus.corpus import Corpus, chunked, group_of
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.data import Example, check_output, check_writable
-from keras_textcls.inference.scoring import check_top
+from keras_textcls.models.scoring import check_top
 from keras_textcls.reports.drift import Drift, Traffic
 from keras_textcls.reports.drift_checks import Checks
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.novelty import find_novelty, new_phrases, words_of
 from keras_textcls.reports.page import files_in, name_of, write_drift_report
+from keras_textcls.text import sketches
+from keras_textcls.text.corpus import Corpus, chunked, group_of
+from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
 
 SAMPLE_ROWS = 2000

@@ -3,7 +3,7 @@
 import os
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.loading import load_model
+from keras_textcls.classifier.loading import load_model
 
 Model = TextClassifier | str | os.PathLike[str]
 

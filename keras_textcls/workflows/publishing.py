@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.fitting.strategies import is_chief
+from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.serving.export import export_version
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from keras_textcls.corpus.corpus import Corpus
-from keras_textcls.corpus.reader import Reader
-from keras_textcls.corpus.splits import divide
-from keras_textcls.inference.calibration import calibrate
-from keras_textcls.inference.scoring import check_top
-from keras_textcls.linear.branch import LinearBranch, table_capacity
-from keras_textcls.linear.fitting import held_out_margins
+from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
+from keras_textcls.models.linear_branch import LinearBranch, table_capacity
+from keras_textcls.models.linear_fitting import held_out_margins
+from keras_textcls.models.scoring import check_top
 from keras_textcls.reports.listing import Listing
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.encoder import TextEncoder
+from keras_textcls.text.reader import Reader
+from keras_textcls.text.splits import divide
 
 FOLDS, FOLDS_OF_MANY, MANY_ROWS = 10, 4, 5000
 

@@ -7,25 +7,25 @@ from typing import Any, Unpack
 
 import keras
 
-from keras_textcls.building.lexicon import Vectors
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import ClassWeight
+from keras_textcls.classifier.strategies import Strategy, is_chief
 from keras_textcls.data import check_model_path, check_writable
-from keras_textcls.fitting.strategies import Strategy, is_chief
 from keras_textcls.models.architectures import ArchitectureLike
+from keras_textcls.models.lexicon import Vectors
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.planning.arguments import File, read_arguments
-from keras_textcls.planning.like import accepts_like
-from keras_textcls.planning.plans import make_plan, untaught_plan
-from keras_textcls.planning.resuming import resume
+from keras_textcls.teachers.folder import TeachingFolder
 from keras_textcls.teachers.teacher import TeacherLike
-from keras_textcls.teaching.folder import TeachingFolder
+from keras_textcls.text.corpus import ClassWeight
 from keras_textcls.training import stages
 from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.rescue import keeping_the_model
+from keras_textcls.workflows.arguments import File, read_arguments
 from keras_textcls.workflows.keywords import Settings, with_settings
+from keras_textcls.workflows.like import accepts_like
+from keras_textcls.workflows.plans import make_plan, untaught_plan
+from keras_textcls.workflows.resuming import resume
 
 FEW_ROWS = 2000
 

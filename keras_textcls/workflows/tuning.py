@@ -13,25 +13,25 @@ import keras_tuner
 import pandas as pd
 import tensorflow as tf
 
-from keras_textcls.building.lexicon import Vectors
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.corpus.corpus import ClassWeight
+from keras_textcls.classifier.strategies import Strategy, resolve_strategy
 from keras_textcls.data import check_writable
-from keras_textcls.fitting.strategies import Strategy, resolve_strategy
 from keras_textcls.models.architectures import ArchitectureLike
+from keras_textcls.models.lexicon import Vectors
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.planning.arguments import File, read_arguments
-from keras_textcls.planning.like import accepts_like
-from keras_textcls.planning.plans import untaught_plan
+from keras_textcls.teachers.folder import TeachingFolder
 from keras_textcls.teachers.teacher import TeacherLike
-from keras_textcls.teaching.folder import TeachingFolder
+from keras_textcls.text.corpus import ClassWeight
 from keras_textcls.training.progress import Progress
-from keras_textcls.tuning.folders import find_sweep
-from keras_textcls.tuning.oracle import MOST_TRIALS, DefaultsFirst
-from keras_textcls.tuning.space import Space
-from keras_textcls.tuning.sweep import Sweep
-from keras_textcls.tuning.trials import Trials
+from keras_textcls.workflows.arguments import File, read_arguments
 from keras_textcls.workflows.keywords import Settings, with_settings
+from keras_textcls.workflows.like import accepts_like
+from keras_textcls.workflows.plans import untaught_plan
+from keras_textcls.workflows.sweep import Sweep
+from keras_textcls.workflows.sweep_folders import find_sweep
+from keras_textcls.workflows.sweep_oracle import MOST_TRIALS, DefaultsFirst
+from keras_textcls.workflows.sweep_space import Space
+from keras_textcls.workflows.sweep_trials import Trials
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +60,7 @@ class Search:
         from keras_textcls.reports import plots
 
         title = "accuracy" if self.best_model is None else self.best_model.targets.title
-        if self.best_model is not None and self.best_model.metadata.get("agreement"):
+        if self.best_model is not None and self.best_model.facts.agreement:
             title = title.replace("accuracy", "agreement")
         return plots.sweep(self.trials, list(self.trials.columns[1:-2]), title)
 

@@ -159,7 +159,7 @@ def test_fasttext_whose_first_line_has_no_label(save, read):
 
 
 def test_class_names_in_a_parquet_files_metadata(read, tmp_path):
-    from keras_textcls.corpus.reader import Reader
+    from keras_textcls.text.reader import Reader
 
     features = {"label": {"_type": "ClassLabel", "names": ["sad", "glad"]}}
     table = pa.table({"text": ["a", "b", "c"], "label": [1, 0, -1]})

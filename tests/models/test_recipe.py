@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from keras_textcls.fitting.optimizers import rate_factor
+from keras_textcls.classifier.optimizers import rate_factor
 from keras_textcls.models.recipe import Recipe, choose_recipe
 from keras_textcls.models.wide_network import ZHANG_ALPHABET
 

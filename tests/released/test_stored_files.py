@@ -13,7 +13,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.serving.runners import OnnxRunner
-from keras_textcls.teaching.request import PROBED_TEXTS
+from keras_textcls.teachers.request import PROBED_TEXTS
 from tools import fixtures
 from tools.fixtures import RUN, STOPS, TAUGHT, Interrupt, run_rows
 

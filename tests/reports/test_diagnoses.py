@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.reports.diagnoses import diagnose
 from keras_textcls.reports.scores import Scores
+from keras_textcls.text.reader import Reader
 
 
 def findings(model, texts, targets, answers):

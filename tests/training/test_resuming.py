@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.building import sizing
+from keras_textcls.models import sizing
 from keras_textcls.training import defaults, folds, plan
 from keras_textcls.training.checkpoint import Checkpoint
 from tools.fixtures import Interrupt
@@ -29,7 +29,7 @@ def change_the_defaults(monkeypatch):
     monkeypatch.setattr(sizing, "LONG_TEXT_WORDS", 0)  # another head, of another shape
     monkeypatch.setattr(sizing, "validation_share", lambda rows: 0.5)
     monkeypatch.setattr(plan, "FOLDS", 2)
-    monkeypatch.setattr("keras_textcls.teaching.augmenting.usual_count", lambda *_: 3)
+    monkeypatch.setattr("keras_textcls.teachers.augmenting.usual_count", lambda *_: 3)
 
 
 def test_a_checkpoint_keeps_its_folds_its_defaults_and_its_teacher(

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import READ_OPTIONS
-from keras_textcls.migrations import editions
+from keras_textcls.text.reader import READ_OPTIONS
 from keras_textcls.training import stages
 from keras_textcls.workflows.keywords import Settings
+from keras_textcls.workflows.migrations import editions
 from tools.fixtures import RUN, Interrupt, run_rows
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.text.reader import Reader
 from keras_textcls.transformer import choice
 from keras_textcls.transformer.cpu_encoder import CpuEncoder
 from keras_textcls.transformer.loading import backbone_for, load_backbone

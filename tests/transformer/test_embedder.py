@@ -9,8 +9,8 @@ import pytest
 import scipy
 
 import keras_textcls as ktc
-from keras_textcls.building.assembly import assemble, pop_function
-from keras_textcls.corpus.reader import Reader
+from keras_textcls.models.assembly import assemble, pop_function
+from keras_textcls.text.reader import Reader
 from keras_textcls.transformer import cpu_encoder, vector_cache
 from keras_textcls.transformer.embedder import (
     PROBES,

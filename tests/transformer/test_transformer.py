@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import Reader
+from keras_textcls.text.reader import Reader
 from keras_textcls.transformer import frozen_states
 from keras_textcls.transformer.network import FROZEN, TUNED
 from keras_textcls.transformer.piece_files import describe_pieces

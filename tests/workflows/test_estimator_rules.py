@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import keras_textcls as ktc
-from keras_textcls.corpus.reader import Reader
+from keras_textcls.text.reader import Reader
 
 
 @pytest.fixture(autouse=True)

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.corpus import sketches
-from keras_textcls.corpus.reader import Reader
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.suggesting import suggest
+from keras_textcls.text import sketches
+from keras_textcls.text.reader import Reader
 
 ROWS = [
     (f"{part} {how}", label)

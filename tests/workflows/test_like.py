@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import keras_textcls as ktc
-from keras_textcls.planning.arguments import read_arguments
-from keras_textcls.planning.like import accepts_like
+from keras_textcls.workflows.arguments import read_arguments
+from keras_textcls.workflows.like import accepts_like
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-2"
 arguments_like = accepts_like(lambda **arguments: arguments)

@@ -8,11 +8,11 @@ import pytest
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
-from keras_textcls.corpus.reader import Reader
-from keras_textcls.corpus.splits import split
-from keras_textcls.inference.calibration import calibrate
+from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
 from keras_textcls.reports.scores import Scores
+from keras_textcls.text.reader import Reader
+from keras_textcls.text.splits import split
 
 STRAYS = [
     f"{start} {thing}"

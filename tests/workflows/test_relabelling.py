@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
-from keras_textcls.inference.relabelling import Relabelling
+from keras_textcls.models.relabelling import Relabelling
 
 
 @pytest.fixture(scope="module")

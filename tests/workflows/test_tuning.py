@@ -11,7 +11,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.training import stages
-from keras_textcls.tuning.sweep import Sweep
+from keras_textcls.workflows.sweep import Sweep
 
 QUICK = {"depth": 2, "filters": 4, "attention": False, "epochs": 1, "folds": 0}
 QUICK |= {"refit": False, "validation_split": 0.25}

@@ -1,4 +1,4 @@
-"""The linear branch's margins. See `linear.branch`."""
+"""The linear branch's margins. See `models.linear_branch`."""
 
 from collections.abc import Callable
 from typing import Any

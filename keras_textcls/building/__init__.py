@@ -1,1 +1,0 @@
-"""From examples and a recipe to an untrained model: its sizes, vocabulary and network."""

@@ -1,1 +1,0 @@
-"""Labelled texts: whatever the user gave, read once, kept on disk, split and batched."""

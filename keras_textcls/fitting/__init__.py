@@ -1,1 +1,0 @@
-"""What `fit` needs: the training step, optimisers, strategies and safeguards."""

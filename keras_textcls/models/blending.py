@@ -1,0 +1,81 @@
+"""Fitting the blend on held-out rows: the temperature, the linear share and the early exit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from keras_textcls.models.decision import Decision, leads
+
+PRIOR_STRENGTH = 1.0
+"""Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
+CHANGED_BY_EXIT = 0.003
+"""The share of new texts whose label the early exit is expected to change, for better or worse."""
+LEAST_UNSURE = 0.05
+"""The network always gets this share of the texts, the hardest ones."""
+
+
+class Parts(NamedTuple):
+    """The network's logits for some texts, and the linear branch's margins if there is one."""
+
+    logits: np.ndarray
+    margins: np.ndarray | None
+
+
+def fit_blend(decision: Decision, parts: Parts, targets: np.ndarray, spare: Parts | None) -> None:
+    """Set the weights that turn the parts into probabilities.
+
+    Args:
+        spare: More held-out texts for the early exit, which needs no labels.
+    """
+    decision.reset(with_linear=parts.margins is not None)
+    scales, offset = _fit_scales(*parts, targets, decision)
+    decision.scales.assign(scales)
+    decision.offset.assign(offset)
+    if decision.can_exit and parts.margins is not None:
+        _fit_exit(decision, parts, targets, spare)
+
+
+def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Parts | None) -> None:
+    """The lowest lead above which the linear branch and the blend all but always agree.
+
+    If `k` of `n` rows disagree above a bound, a new one does with a chance of `(k + 1) / (n + 1)`.
+    So a few hundred rows are needed before any text can exit.
+    """
+    both = [parts, spare] if spare else [parts]
+    logits, margins = (np.concatenate(each) for each in zip(*both, strict=True))
+    lead = np.asarray(leads(margins))
+    usual = float(decision.scales.numpy().sum())
+    alone = decision.pooled(usual * margins).argmax(1)
+    differing = np.sort(lead[np.argmax(decision.call(logits, margins), 1) != alone])
+    if not (allowed := int(CHANGED_BY_EXIT * (len(lead) + 1))):
+        return
+    bound = np.quantile(lead, LEAST_UNSURE)
+    if len(differing) >= allowed:
+        bound = max(bound, differing[-allowed] + 1e-3)
+    sure = lead[: len(targets)] >= bound
+
+    def loss(power: float) -> float:
+        scores = usual * np.exp(power) * margins[: len(targets)][sure].astype(np.float64)
+        likelihood = decision.targets.log_likelihood(decision.pooled(scores), targets[sure])
+        return PRIOR_STRENGTH * power**2 - likelihood
+
+    decision.exit.assign(
+        [bound, usual * np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-8, 8)).x)]
+    )
+
+
+def _fit_scales(
+    logits: np.ndarray, margins: np.ndarray | None, targets: np.ndarray, decision: Decision
+) -> tuple[np.ndarray, float]:
+    """The scales and offset of the lowest log loss. A softmax takes no notice of the offset."""
+    prior = np.array(decision.prior_scales(with_linear=margins is not None))
+    sources = np.stack([logits, 0 * logits if margins is None else margins], -1, dtype=np.float64)
+
+    def loss(point: np.ndarray) -> float:
+        blended = sources @ (prior * np.exp(point[:2]))
+        likelihood = decision.targets.log_likelihood(decision.pooled(blended + point[2]), targets)
+        return float(PRIOR_STRENGTH * point @ point - likelihood) / len(targets)
+
+    point = scipy.optimize.minimize(loss, np.zeros(3), bounds=[(-8, 8)] * 3).x
+    return prior * np.exp(point[:2]), float(point[2]) if decision.multi_label else 0.0

@@ -1,1 +1,0 @@
-"""From the arguments of `train` and `tune`, and any stored run, to the plan for a model."""

@@ -1,1 +1,0 @@
-"""The stage in which a teacher labels unlabelled and made-up texts for a student to learn."""

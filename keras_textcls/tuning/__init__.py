@@ -1,1 +1,0 @@
-"""Sweeps with KerasTuner: the search space, the order of the trials, and their files."""
