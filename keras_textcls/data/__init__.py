@@ -5,6 +5,7 @@ from keras_textcls.data.catalog import DATASET_NAMES, VECTOR_NAMES, fetch_vector
 from keras_textcls.data.class_lists import read_classes
 from keras_textcls.data.classes import check_classes, check_known_labels
 from keras_textcls.data.examples import Example, ExampleFiles, open_examples, read_examples
+from keras_textcls.data.extras import import_extra
 from keras_textcls.data.frames import is_frame
 from keras_textcls.data.inspection import Inspection, inspect_examples
 from keras_textcls.data.model_files import find_export, read_export_description, read_model_config
@@ -36,6 +37,7 @@ __all__ = [
     "check_writable",
     "fetch_vectors",
     "find_export",
+    "import_extra",
     "inspect_examples",
     "is_frame",
     "is_source",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_textcls.data import limits
+from keras_textcls.data.extras import import_extra
 from keras_textcls.data.header import grid_table, known_roles
 from keras_textcls.data.messages import listed, printable, quoted
 from keras_textcls.data.options import ReadOptions
@@ -78,12 +79,7 @@ def _shown(cell: Any) -> Any:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    try:
-        import openpyxl
-    except ImportError:
-        raise ValueError(
-            f'{path} is an Excel file, which needs the "excel" extra: pip install openpyxl'
-        ) from None
+    openpyxl = import_extra("openpyxl", "excel")
     with open_seekable(path) as stream:
         try:
             _check_size(path, zipfile.ZipFile(stream))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from keras_textcls.data.extras import import_extra
 from keras_textcls.data.messages import printable
 from keras_textcls.data.streams import open_seekable, unpacked_limit
 from keras_textcls.data.table import Row, Table
@@ -43,15 +44,10 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise ValueError(
-            f'{path} is a Parquet file, which needs the "parquet" extra: pip install pyarrow'
-        ) from None
+    pyarrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
     with open_seekable(path) as stream:
         try:
-            yield pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            yield parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         except (pyarrow.ArrowException, OSError) as error:
             raise ValueError(
                 f"{path} is not a whole Parquet file ({printable(error, 100)}); copy it again, or "

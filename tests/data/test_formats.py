@@ -106,10 +106,13 @@ def test_excel_titles_numbers_and_sheets(tmp_path, read, refusal):
     assert len(read(path, sheet="data")) == 2
 
 
-@pytest.mark.parametrize(("name", "library"), [("a.xlsx", "openpyxl"), ("a.parquet", "pyarrow")])
-def test_a_missing_extra_is_named(save, refusal, monkeypatch, name, library):
+@pytest.mark.parametrize(
+    ("name", "library", "extra"), [("a.xlsx", "openpyxl", "excel"), ("a.pq", "pyarrow", "parquet")]
+)
+def test_a_missing_extra_is_named(save, read, monkeypatch, name, library, extra):
     monkeypatch.setitem(sys.modules, library, None)
-    assert f"extra: pip install {library}" in refusal(save(name, b""))
+    with pytest.raises(ImportError, match=rf'"{extra}" extra.*pip install "\.\[{extra}\]"'):
+        read(save(name, b""))
 
 
 def test_foreign_files(save, refusal):
