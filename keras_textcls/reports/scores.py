@@ -18,6 +18,8 @@ from keras_textcls.text.near_copies import count_copies
 
 LARGEST_MATRIX = 15
 CALIBRATION_BINS = 15
+SKEW = 3
+"""Classes are skewed if one has at least this many times the rows of another."""
 FOLD_VARIANCE = 1.6
 """Folds share their training rows, so their errors are not independent, and a plain interval is
 too narrow (Bates, Hastie and Tibshirani 2024). This widens it by about a quarter."""
@@ -98,6 +100,20 @@ class Scores:
     def macro_f1(self) -> float:
         """The mean over the classes that occur, among the labels or the predictions."""
         return float(self.per_class["f1"].mean()) if len(self.per_class) else 0.0
+
+    @property
+    def skewed(self) -> bool:
+        """Whether some class is so rare that a high accuracy could hide missing it."""
+        if self.multi_label:  # Each class is set against the rows that lack it.
+            counts = self.targets.sum(0)
+            return bool(((counts > 0) & (self.rows - counts >= SKEW * counts)).any())
+        counts = np.unique(self.targets[self.in_scope], return_counts=True)[1]
+        return bool(counts.max() >= SKEW * counts.min())
+
+    @property
+    def ranking_score(self) -> float:
+        """What models are ranked by: the accuracy, or on skewed classes its mean with macro-F1."""
+        return (self.accuracy + self.macro_f1) / 2 if self.skewed else self.accuracy
 
     @property
     def micro_f1(self) -> float:

@@ -1,11 +1,13 @@
 import csv
 import errno
 import json
+import stat
 
 import numpy as np
 import pytest
 
 from keras_textcls.data import atomic_path, check_writable, write_results
+from keras_textcls.data.atomic import private_folder, private_opener
 
 
 @pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
@@ -56,6 +58,30 @@ def test_atomic_path_is_like_a_plain_write(tmp_path, save):
         temporary.write_text("whole")
     assert path.read_text() == "whole" and list(path.parent.iterdir()) == [path]
     assert path.stat().st_mode == save("plain", "").stat().st_mode
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
+def test_a_replaced_file_keeps_its_mode_and_is_private_meanwhile(save, mode):
+    (path := save("a.csv", "earlier")).chmod(mode)
+    with atomic_path(path) as temporary:
+        temporary.write_text("new")
+        assert mode_of(temporary) == 0o600
+    assert (path.read_text(), mode_of(path)) == ("new", mode)
+
+
+def test_working_files_are_private(save, tmp_path):
+    (earlier := save("earlier", "")).chmod(0o644)
+    for path in (earlier, tmp_path / "new"):
+        with atomic_path(path, private=True) as temporary:
+            assert mode_of(temporary) == 0o600
+        assert mode_of(path) == 0o600
+    folder = private_folder(tmp_path / "a" / "cache")
+    with open(folder / "log", "a", opener=private_opener):
+        assert (mode_of(folder), mode_of(folder / "log")) == (0o700, 0o600)
 
 
 def test_check_writable(tmp_path, save):
