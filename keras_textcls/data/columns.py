@@ -38,6 +38,16 @@ def matching(table: Table, wanted: str) -> list[int]:
     ]
 
 
+def picked_columns(table: Table) -> list[int]:
+    """The column that says how each row was picked for labelling, if there is one."""
+    return [
+        i
+        for i in matching(table, "picked")
+        if table.worksheet
+        or any(cell_text(x[i]).lower() in ("random", "chosen") for _, x in first_rows(table.rows()))
+    ]
+
+
 def find_column(table: Table, wanted: str, flag: str) -> int:
     """By its name, or by its position from 1."""
     found = matching(table, wanted := str(wanted))
@@ -99,6 +109,7 @@ class Columns:
         self.notes: list[str] = []
         self.label = _NONE
         self.weight: int | None = None
+        self._picked = picked_columns(table)
         if labelled and options.weight_column is not None:
             self.weight = find_column(table, options.weight_column, "--weight-column")
         if labelled and options.label_columns:
@@ -194,7 +205,7 @@ class Columns:
         return found[0]
 
     def _untaken(self) -> list[int]:
-        taken = (self.label, self.weight, *self.texts)
+        taken = (self.label, self.weight, *self.texts, *self._picked)
         return [i for i in range(len(self._table.columns)) if i not in taken]
 
     def _named(self, tiers: tuple[set[str], ...], nested: bool = True) -> list[int]:

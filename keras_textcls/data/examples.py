@@ -17,7 +17,7 @@ from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.plausibility import ClassFiles, Plausibility
 from keras_textcls.data.sources import Source, open_tables
 from keras_textcls.data.table import Table, cell_text, first_rows, is_blank, joined_text
-from keras_textcls.data.worksheets import holds_lists
+from keras_textcls.data.worksheets import chosen_rule, holds_lists
 
 _VERDICTS = {"accept", "reject", "ignore"}
 _SPREADSHEET_ERRORS = {
@@ -50,6 +50,7 @@ class ExampleFiles:
         numbers: Where the file numbers its classes and names them too, each name's number.
         notes: Lines for the user about what was guessed and, after a full pass, skipped.
         passed_over: After a full pass, the texts that were offered for labelling and left empty.
+        chosen: After a full pass, 1 for each example that was picked for being hard, or else 0.
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
@@ -71,6 +72,7 @@ class ExampleFiles:
         self._opening_notes += [note for part in self._columns for note in part.notes]
         self.notes = list(self._opening_notes)
         self.passed_over: set[str] = set()
+        self.chosen = bytearray()
 
     def __iter__(self) -> Iterator[Example]:
         return (example for *_, example in self._numbered())
@@ -82,14 +84,15 @@ class ExampleFiles:
             yield number, "" if table.keeps_types else f"{name}{table.unit} {place}"
 
     def _numbered(self) -> Iterator[tuple[int, Table, Any, Example]]:
-        notes, number = list(self._opening_notes), 0
+        notes, number, chosen = list(self._opening_notes), 0, bytearray()
         class_files = ClassFiles()
         self._corrections.start()
         for table, columns in zip(self.tables, self._columns, strict=True):
             by_name = table.format.endswith(" a class") and self.options.format != "lines"
-            verdict = _verdict_column(table, columns)
+            verdict, is_chosen = _verdict_column(table, columns), chosen_rule(table)
             check = Plausibility(table, columns.label, self.options.multi_label)
             table.tallies.clear()
+            before = len(chosen)
             for place, cells in table.rows():
                 number += 1
                 if example := self._usable(table, columns, verdict, place, cells):
@@ -97,17 +100,18 @@ class ExampleFiles:
                     if by_name:
                         class_files.see(example.text, cells[columns.label])
                     label = self._corrections.applied(example.text, example.label)
-                    if label is example.label:
-                        yield number, table, place, example
-                    elif label is not None:
-                        yield number, table, place, example._replace(label=label)
+                    if label is not None:
+                        chosen.append(is_chosen(cells))
+                        yield number, table, place, Example(example.text, label, example.weight)
             check.finish()
+            if table.worksheet and len(chosen) == before:
+                notes.append(f"{table.name} has no labels yet; fill in its label column, and save.")
             for what, tally in table.tallies.items():
                 found, *remedy = what.replace("{}", counted(tally.count, "row")).split("; ", 1)
                 found = f"{table.name}: {found} ({tally.where(table.unit)})"
                 notes.append("; ".join([found, *remedy]) + ".")
         class_files.finish()
-        self.notes = notes + self._corrections.notes()
+        self.notes, self.chosen = notes + self._corrections.notes(), chosen
 
     def _usable(
         self, table: Table, columns: Columns, verdict: int | None, place: Any, cells: list[Any]
@@ -129,6 +133,7 @@ class ExampleFiles:
         elif table.worksheet and cells[columns.label] != [] and not cell_text(cells[columns.label]):
             if table.worksheet != "answers":  # Nobody said that it has no class.
                 self.passed_over.add(text)
+                why = ""
         else:
             try:
                 if example := self._example(text, cells, columns, table):

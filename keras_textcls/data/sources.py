@@ -19,7 +19,7 @@ from keras_textcls.data.plain_text import documents_table
 from keras_textcls.data.remedies import first_word_remedy
 from keras_textcls.data.streams import content_name, is_hidden, read_lines
 from keras_textcls.data.table import Table, cell_text, first_rows
-from keras_textcls.data.worksheets import open_worksheet
+from keras_textcls.data.worksheets import open_worksheet, worksheet_kind
 from keras_textcls.data.zhang import CLASSES_FILE
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Any
@@ -47,7 +47,8 @@ def _could_name_data(item: str | os.PathLike[str]) -> bool:
 def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Table]:
     """Every table of `source`, in order. `labelled` says whether the caller needs labels."""
     if is_frame(source):
-        return [frame_table(source)]
+        table = frame_table(source)
+        return [replace(table, worksheet=worksheet_kind(table))]
     items = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not items or "" in items:
         raise ValueError("No data was given; name a file, a folder or a data set.")

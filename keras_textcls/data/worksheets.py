@@ -1,26 +1,29 @@
 """The files that we write for a person to fill in or correct, and then read back as labels.
 
-They are the lists of `suggest`, `review` and `monitor`, and a teacher's answers. Each has the
-columns `text` and `label`, whatever the columns of the data that it came from.
+They are the lists of `suggest`, `review` and `monitor`, the output of `label`, and a teacher's
+answers. Each has the columns `text` and `label`, whatever the columns of its data were.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from keras_textcls.data.columns import matching, picked_columns
 from keras_textcls.data.formats import SUFFIXES, read_table
 from keras_textcls.data.formulas import unguarded
 from keras_textcls.data.label_cells import as_list
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.streams import content_name, find_encoding, open_binary
-from keras_textcls.data.table import Row, Table, first_rows
+from keras_textcls.data.table import Row, Table, cell_text, first_rows
 
 _KINDS = {
     "review": {"original", "suggested"},
     "suggestions": {"suggested"},
     "sample": {"random_row"},
     "answers": {"answer", "teacher"},
+    "labels": {"picked"},
 }
 """The columns that tell each kind from a user's own table. The first match counts."""
 
@@ -34,11 +37,29 @@ def open_worksheet(path: Path, options: ReadOptions) -> Table | None:
         encoding = None if format == "excel" else _encoding(path, options)
         table = read_table(path, str(format), ReadOptions(encoding=encoding))
         table = table if table.format in ("json", "jsonl") else _as_written(table)
-        names = set(table.columns)
-        kinds = (kind for kind, marks in _KINDS.items() if marks | {"text", "label"} <= names)
-        if kind := next(kinds, None):
+        if kind := worksheet_kind(table):
             return replace(table, worksheet=kind)
     return None
+
+
+def worksheet_kind(table: Table) -> str | None:
+    names = set(table.columns)
+    return next((kind for kind, own in _KINDS.items() if own | {"text", "label"} <= names), None)
+
+
+def chosen_rule(table: Table) -> Callable[[list[Any]], bool]:
+    """A test of whether a row was picked for being hard or unusual, and not at random.
+
+    The column `picked` says so. Without it, a row was chosen if it came with a suggested label,
+    or if a teacher's answer is marked as not random.
+    """
+    if found := picked_columns(table):
+        return lambda cells: cell_text(cells[found[0]]).lower() not in ("", "random")
+    if table.worksheet in ("suggestions", "review") and (found := matching(table, "suggested")):
+        return lambda cells: cells[found[0]] not in (None, "")
+    if table.worksheet == "answers" and (found := matching(table, "random")):
+        return lambda cells: cell_text(cells[found[0]]).lower() == "false"
+    return lambda cells: False
 
 
 def holds_lists(table: Table) -> bool:

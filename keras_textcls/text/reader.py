@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from keras_textcls.data import (
     ExampleFiles,
     KnownColumns,
@@ -85,7 +87,7 @@ class Reader:
             raise ValueError("Every row has the weight 0, and with zero weight nothing is learned.")
         if isinstance(texts, ExampleFiles):
             columns = KnownColumns(texts.text_columns, texts.label_column)
-            corpus.source = texts
+            corpus.source, corpus.chosen = texts, np.array(texts.chosen, bool)
             _warn(texts.notes)
         corpus.columns = columns
         return corpus
