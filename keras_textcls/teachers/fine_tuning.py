@@ -4,6 +4,7 @@ import dataclasses
 
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.classifier.loading import load_model
+from keras_textcls.data.atomic import private_folder
 from keras_textcls.models.pretrained import PRETRAINED
 from keras_textcls.teachers.cache import despite_a_full_disk
 from keras_textcls.teachers.folder import CHECKPOINT, TEACHER, TeachingFolder
@@ -45,6 +46,7 @@ def fine_tuned(job: Job, plan: Plan, folder: TeachingFolder, progress: Progress)
     model = stages.finish(validated, own, rows, checkpoint, progress, user)
     if path and folder.writes:
         with despite_a_full_disk():
+            private_folder(path.parent)
             model.save(path)
             checkpoint.discard()
     return model

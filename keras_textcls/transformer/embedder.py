@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
-from keras_textcls.transformer import cpu_encoder, vector_cache
+from keras_textcls.transformer import cpu_encoder
 from keras_textcls.transformer.hub import Say
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.network import FROZEN, Backbone, pooler, transformer_network
@@ -28,6 +28,7 @@ from keras_textcls.transformer.passes import (
     unpadded_groups,
 )
 from keras_textcls.transformer.pieces import PieceEncoder
+from keras_textcls.transformer.vector_cache import VectorCache
 
 EmbeddingFunction = Callable[[list[str]], Any]
 Chunks = tuple[list[np.ndarray], Iterator[np.ndarray]]
@@ -62,9 +63,9 @@ class Embedder(ABC):
     width: int
     backbone: Backbone | None = None
 
-    def __init__(self) -> None:
+    def __init__(self, uses_disk: bool = True) -> None:
         self._known: dict[str, np.ndarray] = {}
-        self._uses_disk = True
+        self._disk = VectorCache(self.identity) if uses_disk else None
 
     def __call__(self, texts: Sequence[str], track: Track | None = None) -> np.ndarray:
         """A float32 array of `(texts, width)`.
@@ -74,8 +75,8 @@ class Embedder(ABC):
                 shuffled order, so the first ones tell how long the rest will take.
         """
         missing = [text for text in dict.fromkeys(texts) if text not in self._known]
-        if missing and self._uses_disk:
-            self._known |= vector_cache.read(self.identity, missing)
+        if missing and self._disk:
+            self._known |= self._disk.read(missing)
         if missing := [text for text in missing if text not in self._known]:
             self._compute(missing, track)
         return np.array([self._known[text] for text in texts], np.float32).reshape(-1, self.width)
@@ -108,8 +109,8 @@ class Embedder(ABC):
 
     def _store(self, vectors: dict[str, np.ndarray]) -> None:
         self._known |= vectors
-        if vectors and self._uses_disk:
-            vector_cache.write(self.identity, vectors)
+        if vectors and self._disk:
+            self._disk.write(vectors)
 
 
 class BackboneEmbedder(Embedder):
@@ -126,13 +127,13 @@ class BackboneEmbedder(Embedder):
     def __init__(
         self, backbone: Backbone, max_words: int | None = None, exact: bool = False
     ) -> None:
-        super().__init__()
         self.backbone, self.name, self.width = backbone, backbone.name, backbone.output_width
         on_cpu = cpu_kernels.enabled()
         self.max_words = min(max_words or (256 if on_cpu else 512), len(backbone.positions[0]))
         gains = on_cpu and backbone.width >= NARROWEST_IN_8_BITS and cpu_encoder.is_installed()
         self.exact = exact or not gains
         self.identity = _digest([backbone.digest, self.max_words, 32 if self.exact else 8])
+        super().__init__()
 
     def word_vectors(self, words: Sequence[str]) -> list[np.ndarray]:
         """What the backbone makes of each word with no prefix, and its pieces' mean vector."""
@@ -174,12 +175,11 @@ class FunctionEmbedder(Embedder):
     """Calls a function from a list of texts to their vectors, and checks its answers."""
 
     def __init__(self, function: EmbeddingFunction) -> None:
-        super().__init__()
         self._function, self.name, self.width = function, function_name(function), 0
         probes = self._ask(list(PROBES))
         self.width, self.identity = probes.shape[1], _signature(probes)
         # If it cannot tell the probes apart, they cannot tell it from other functions either.
-        self._uses_disk = len(np.unique(probes, axis=0)) == len(PROBES)
+        super().__init__(uses_disk=len(np.unique(probes, axis=0)) == len(PROBES))
 
     def _chunks(self, texts: list[str]) -> Chunks:
         order = np.argsort([len(text) for text in texts], kind="stable")

@@ -1,90 +1,91 @@
 """Texts' vectors on disk, so that a later run does not compute them again.
 
-The cache is one SQLite file, which processes can share. It holds a hash of the encoder and the
-text beside each vector, and no text. Whatever goes wrong with it, the vectors are just computed.
+Processes can share the cache. It holds a hash of the encoder and the text beside each vector, and
+no text. Whatever goes wrong with it, the vectors are just computed.
 """
 
-import contextlib
 import hashlib
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from keras_textcls.data import import_extra
+from keras_textcls.data.atomic import private_folder
 from keras_textcls.data.downloads import cache_folder
 
 VARIABLE = "KERAS_TEXTCLS_CACHE"
-"""Names the cache's folder, or is `off`."""
-FILE = "vectors-1.sqlite"
+"""Names the folder that holds `FOLDER`, or is `off`."""
+FOLDER = "vectors-2"
 """Raise its number when a change in our code gives the same encoder other vectors."""
 MOST_BYTES = 1_000_000_000
 """A larger cache drops the vectors that it was given first."""
-WAIT_SECONDS = 10
+CHECKSUM_BYTES = 8
 
 
-def cache_file() -> Path | None:
-    folder = os.environ.get(VARIABLE) or cache_folder()
-    return None if str(folder).lower() == "off" else Path(folder).expanduser() / FILE
+class VectorCache:
+    """The stored vectors of the encoder with this identity. After a fault it stores no more."""
+
+    def __init__(self, identity: str) -> None:
+        self._identity = identity
+        parent = os.environ.get(VARIABLE) or cache_folder()
+        self._folder = None if str(parent).lower() == "off" else Path(parent).expanduser() / FOLDER
+
+    def read(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
+        """The vectors that the cache has for these texts, but for any that is damaged."""
+        found = {}
+
+        def look_up(cache: Any) -> None:
+            for text in texts:
+                stored = cache.get(key := self._key(text), b"")
+                checksum, numbers = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
+                if checksum == _checksum(key, numbers):
+                    found[text] = np.frombuffer(numbers, "<f4")
+
+        self._try(look_up)
+        return found
+
+    def write(self, vectors: Mapping[str, np.ndarray]) -> None:
+        def insert(cache: Any) -> None:
+            with cache.transact():
+                for text, vector in vectors.items():
+                    key, numbers = self._key(text), vector.astype("<f4").tobytes()
+                    cache[key] = _checksum(key, numbers) + numbers
+
+        self._try(insert)
+
+    def _key(self, text: str) -> bytes:
+        both = f"{self._identity}\n{text}".encode(errors="surrogatepass")
+        return hashlib.sha256(both).digest()[:16]
+
+    def _try(self, work: Callable[[Any], None]) -> None:
+        """Do the work if the disk allows. A damaged database is deleted, and begins anew."""
+        if self._folder is None:
+            return
+        diskcache = import_extra("diskcache", "pretrained")
+
+        class BytesOnly(diskcache.Disk):  # type: ignore[name-defined]
+            """The usual class would unpickle a value, or open a file, if its row said so."""
+
+            def fetch(self, mode: int, filename: str, value: Any, read: bool) -> bytes:
+                return value if isinstance(value, bytes) else b""
+
+        settings = {"size_limit": MOST_BYTES, "disk_min_file_size": MOST_BYTES}
+        try:
+            private_folder(self._folder)  # A vector tells much about its text.
+            with diskcache.Cache(self._folder, disk=BytesOnly, **settings) as cache:
+                work(cache)
+        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
+            code = getattr(error, "sqlite_errorcode", 0)
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                shutil.rmtree(self._folder, ignore_errors=True)
+            else:
+                self._folder = None
 
 
-def read(encoder: str, texts: Iterable[str]) -> dict[str, np.ndarray]:
-    """The vectors that the cache has for these texts, from the encoder with this identity."""
-    found = {}
-
-    def look_up(database: sqlite3.Connection) -> None:
-        query = "SELECT vector FROM vectors WHERE key = ?"
-        for text in texts:
-            if row := database.execute(query, [_key(encoder, text)]).fetchone():
-                found[text] = np.frombuffer(row[0], "<f4")
-
-    _try_on_database(look_up)
-    return found
-
-
-def write(encoder: str, vectors: Mapping[str, np.ndarray]) -> None:
-    def insert(database: sqlite3.Connection) -> None:
-        rows = ((_key(encoder, text), x.astype("<f4").tobytes()) for text, x in vectors.items())
-        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-        while _used_bytes(database) > MOST_BYTES and _drop_oldest(database):
-            pass
-
-    _try_on_database(insert)
-
-
-def _key(encoder: str, text: str) -> bytes:
-    return hashlib.sha256(f"{encoder}\n{text}".encode(errors="surrogatepass")).digest()[:16]
-
-
-def _used_bytes(database: sqlite3.Connection) -> int:
-    size, pages, free = (
-        database.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("page_size", "page_count", "freelist_count")
-    )
-    return int(size * (pages - free))
-
-
-def _drop_oldest(database: sqlite3.Connection) -> int:
-    """Delete a tenth of the rows, and return how many that was."""
-    tenth = "SELECT MIN(rowid) + (MAX(rowid) - MIN(rowid)) / 10 FROM vectors"
-    return database.execute(f"DELETE FROM vectors WHERE rowid <= ({tenth})").rowcount
-
-
-def _try_on_database(work: Callable[[sqlite3.Connection], None]) -> None:
-    """Do the work in one transaction, if the disk allows. A damaged file is deleted."""
-    if (path := cache_file()) is None:
-        return
-    try:
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)  # a vector tells much about its text
-        with contextlib.closing(sqlite3.connect(path, WAIT_SECONDS)) as database, database:
-            database.execute("PRAGMA page_size = 16384")
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB)")
-            database.execute("BEGIN")
-            work(database)
-    except (OSError, sqlite3.Error) as error:
-        if getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            with contextlib.suppress(OSError):
-                path.unlink()
+def _checksum(key: bytes, numbers: bytes) -> bytes:
+    return hashlib.blake2b(key + numbers, digest_size=CHECKSUM_BYTES).digest()

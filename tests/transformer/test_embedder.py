@@ -1,6 +1,9 @@
 """Frozen encoders, ours and the user's, and the cache of their vectors."""
 
+import contextlib
 import functools
+import itertools
+import pickle
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,6 +25,7 @@ from keras_textcls.transformer.embedder import (
 from keras_textcls.transformer.head import fit_head, set_head
 from keras_textcls.transformer.loading import load_backbone
 from keras_textcls.transformer.network import most_pieces
+from keras_textcls.transformer.vector_cache import VectorCache
 from tools.reference_vectors import VARIANTS, write_variant
 from tools.tiny_backbone import write_backbone
 
@@ -31,7 +35,7 @@ TEXTS = ["a secret text", "another one", "a secret text", ""]
 @pytest.fixture(autouse=True)
 def cache_file(tmp_path, monkeypatch):
     monkeypatch.setenv(vector_cache.VARIABLE, str(tmp_path / "cache"))
-    return tmp_path / "cache" / vector_cache.FILE
+    return tmp_path / "cache" / vector_cache.FOLDER / "cache.db"
 
 
 class Letters:
@@ -55,7 +59,35 @@ def test_a_later_run_computes_only_new_texts_and_no_text_is_stored(cache_file):
     assert asked_of(Letters()) == sorted(set(TEXTS))
     assert asked_of(Letters(noise=1e-7), [*TEXTS, "new"]) == ["new"]
     assert b"secret" not in cache_file.read_bytes()
-    assert not cache_file.stat().st_mode & 0o077
+    assert not cache_file.parent.stat().st_mode & 0o077
+
+
+class Touches:
+    """Makes a file when it is unpickled."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+@pytest.mark.parametrize("damage", ["one bit", "cut short", "another's", "pickle", "text"])
+def test_a_damaged_vector_is_computed_again_and_nothing_is_unpickled(damage, cache_file, tmp_path):
+    asked_of(Letters(), ["tea", "toast"])
+    with contextlib.closing(sqlite3.connect(cache_file)) as database, database:
+        (row, value), (_, other) = database.execute("SELECT rowid, value FROM Cache")
+        change = {
+            "one bit": (1, value[:-1] + bytes([value[-1] ^ 1])),
+            "cut short": (1, value[:-4]),
+            "another's": (1, other),
+            "pickle": (4, pickle.dumps(Touches(tmp_path / "unpickled"))),
+            "text": (1, "no vector"),
+        }[damage]
+        database.execute("UPDATE Cache SET mode = ?, value = ? WHERE rowid = ?", [*change, row])
+    assert len(asked_of(Letters(), ["tea", "toast"])) == 1
+    assert asked_of(Letters(), ["tea", "toast"]) == []
+    assert not (tmp_path / "unpickled").exists()
 
 
 def test_a_function_is_known_by_its_answers_and_not_by_its_name():
@@ -85,17 +117,17 @@ def test_an_interrupted_run_keeps_what_it_computed():
 @pytest.mark.parametrize("fault", ["off", "no folder", "locked", "full", "damaged"])
 def test_a_cache_that_fails_costs_only_time(fault, cache_file, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(vector_cache, "WAIT_SECONDS", 0)
     asked_of(Letters(), ["first"])
     other = sqlite3.connect(cache_file)
     if fault == "locked":
         other.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr("time.time", itertools.count(step=30).__next__)  # It waits a minute.
     elif fault == "damaged":
         cache_file.write_bytes(b"no database" * 1000)
     elif fault == "full":
 
-        def connect(*arguments, real=sqlite3.connect):
-            database = real(*arguments)
+        def connect(*arguments, real=sqlite3.connect, **options):
+            database = real(*arguments, **options)
             database.execute("PRAGMA max_page_count = 1")
             return database
 
@@ -113,18 +145,18 @@ def test_a_full_cache_drops_its_oldest_vectors(cache_file, monkeypatch):
     monkeypatch.setattr(vector_cache, "MOST_BYTES", 300_000)
     rounds = [[f"{start} {number}" for number in range(50)] for start in range(20)]
     for texts in rounds:
-        vector_cache.write("encoder", dict.fromkeys(texts, np.ones(256)))
+        VectorCache("encoder").write(dict.fromkeys(texts, np.ones(256)))
     assert cache_file.stat().st_size < 400_000
-    assert [len(vector_cache.read("encoder", rounds[n])) for n in (0, -1)] == [0, 50]
+    assert [len(VectorCache("encoder").read(rounds[n])) for n in (0, -1)] == [0, 50]
 
 
 def test_writers_at_the_same_time_lose_nothing():
     def write(number):
-        vector_cache.write("encoder", {"shared": np.ones(2), str(number): np.full(2, number)})
+        VectorCache("encoder").write({"shared": np.ones(2), str(number): np.full(2, number)})
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(20)))
-    found = vector_cache.read("encoder", map(str, range(20)))
+    found = VectorCache("encoder").read(map(str, range(20)))
     assert [int(vector[0]) for vector in found.values()] == list(range(20))
 
 
