@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from keras_textcls.transformer.hub import import_extra
+from keras_textcls.data import import_extra
 from keras_textcls.transformer.network import Backbone
 
 WEIGHT_LEVELS = 63
@@ -48,7 +48,7 @@ class CpuEncoder:
     """
 
     def __init__(self, backbone: Backbone, sizes: Sizes | None = None) -> None:
-        runtime = import_extra("onnxruntime")
+        runtime = import_extra("onnxruntime", "pretrained")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
         model = _Graph(backbone, sizes).model()
@@ -91,7 +91,7 @@ class _Graph:
     """
 
     def __init__(self, backbone: Backbone, sizes: Sizes | None) -> None:
-        self._onnx = import_extra("onnx")
+        self._onnx = import_extra("onnx", "pretrained")
         self._backbone, self._sizes = backbone, sizes and iter(sizes)
         self._features: list[str] = []
         self._nodes: list[Any] = []

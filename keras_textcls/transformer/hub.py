@@ -1,50 +1,63 @@
 """A backbone's files, from a folder or from the Hugging Face hub. None of them is code."""
 
-import importlib
 import json
 import re
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
+from keras_textcls.data import import_extra
+
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
-NEEDS = f"A backbone needs {CONFIG}, {TOKENIZER} and {WEIGHTS}; other weight files can run code."
+SMALL_FILES = ["*config*.json", "modules.json", TOKENIZER, f"0_*/{TOKENIZER}", f"*{WEIGHTS}.*.json"]
+NEEDS = f"{CONFIG}, {TOKENIZER} and {WEIGHTS}"
 _HUB_NAME = re.compile(r"(?:hf://)?(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w./-]*))?")
-_LOG_IN = "set HF_TOKEN or run hf auth login"
 _LFS_POINTER = b"version https://git-lfs"
+_LOG_IN = "set HF_TOKEN or run hf auth login"
+_REFUSALS = {
+    "GatedRepo": f"is gated; accept its terms on its page on the hub, and then {_LOG_IN}",
+    "RevisionNotFound": "has no revision {}; give a branch, a tag or a commit after the @",
+    "^401.*(credentials|token)": f"was refused to your token; {_LOG_IN} with a valid one",
+    "^40[14]": "is no folder, and the hub has no such model that you may read; check its name, or "
+    f"for a private model {_LOG_IN}",
+    "^403": "is forbidden (403); check your token's permissions, and any proxy or mirror",
+}
+"""What to say when a pattern matches the hub's answer, which is its status and then its code."""
 
 Say = Callable[[str], None]
 
 
-def import_extra(name: str) -> Any:
-    """A module of the `pretrained` extra."""
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise ImportError(
-            'Pretrained models need the "pretrained" extra; in a clone, run '
-            'pip install ".[pretrained]".'
-        ) from error
-
-
 class Files:
-    """The files of a backbone in a folder.
+    """The files of a folder, a hub name, or `name@revision`.
+
+    From the hub, the small files are downloaded at once, and the weights when they are asked for.
 
     Attributes:
-        name: The backbone, as the user gave it.
         commit: The hub's commit that all the files come from. A folder has none.
     """
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, say: Say) -> None:
+        self.name, self._say, self._folder = name, say, Path(name).expanduser()
         self.commit: str | None = None
+        if self._folder.is_dir():
+            return
+        if not (match := _HUB_NAME.fullmatch(name)):
+            raise FileNotFoundError(f"The backbone {name} is neither a folder nor a hub name.")
+        self._hub, self._repository = import_extra("huggingface_hub", "pretrained"), match[1]
+        # A branch stays at the commit that is cached, so that runs can be repeated.
+        cached = self._hub.try_to_load_from_cache(self._repository, CONFIG, revision=match[2])
+        revision = Path(cached).parent.name if isinstance(cached, str) else match[2]
+        self._folder = self._download(SMALL_FILES, revision, tqdm_class=_NoBar)
+        self.commit = self._folder.name
 
-    def find(self, file: str) -> Path | None:
-        """The file, or `None` if the backbone has no such file."""
-        path = Path(self.name).expanduser() / file
-        if not path.is_file():
-            return None
+    def need(self, file: str) -> Path:
+        if not (path := self._folder / file).is_file():
+            raise FileNotFoundError(
+                f"The backbone {self.name} has no {file}. A backbone needs {NEEDS}; other weight "
+                "files can run code."
+            )
         with path.open("rb") as stream:
             if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 raise ValueError(
@@ -52,141 +65,55 @@ class Files:
                 )
         return path
 
-    def need(self, file: str) -> Path:
-        if (path := self.find(file)) is None:
-            raise FileNotFoundError(f"The backbone {self.name} has no {file}. {NEEDS}")
-        return path
-
-    def settings(self, file: str) -> Any:
-        """What a JSON file holds, or `None` if the backbone has no such file."""
-        return (path := self.find(file)) and read_json(path)
-
-
-class HubFiles(Files):
-    """The files of one commit on the hub. Only what the hub's cache lacks is downloaded."""
-
-    def __init__(self, name: str, repository: str, revision: str | None, say: Say) -> None:
-        super().__init__(name)
-        self._repository, self._revision, self._say = repository, revision, say
-        self._hub = import_extra("huggingface_hub")
-        self._constants = import_extra("huggingface_hub.constants")
-        self._unreachable = False
-
-    def find(self, file: str) -> Path | None:
-        where = {"revision": self.commit or self._revision}
-        found = self._hub.try_to_load_from_cache(self._repository, file, **where)
-        if found is None:
-            if file.endswith(".safetensors"):
-                self._announce(file)
-            try:
-                found = self._hub.hf_hub_download(self._repository, file, **where)
-            except Exception as error:  # the client raises those of whichever HTTP library it uses
-                status, code = _hub_answer(error)  # a mirror's 404 may come with no code
-                if status != 404 or code in ("RepoNotFound", "RevisionNotFound"):
-                    raise self._explained(error) from error
-        if not isinstance(found, str):
-            return None
-        self.commit = Path(found).parents[file.count("/")].name
-        return Path(found)
-
-    def need(self, file: str) -> Path:
-        if self.commit is None and self.find(file) is None:
-            raise self._no_such_model()
-        return super().need(file)
-
-    def settings(self, file: str) -> Any:
-        """A model whose main files are cached stays usable when the hub cannot be reached."""
-        cached = self._hub.try_to_load_from_cache(self._repository, WEIGHTS, revision=self.commit)
-        if self._unreachable:
-            known = self._hub.try_to_load_from_cache(self._repository, file, revision=self.commit)
-            return read_json(Path(known)) if isinstance(known, str) else None
+    def settings(self, file: str, optional: bool = False) -> Any:
+        """What a JSON file holds. A missing optional file gives an empty dict."""
+        if optional and not (self._folder / file).is_file():
+            return {}
+        data = self.need(file).read_bytes()
         try:
-            return super().settings(file)
-        except ConnectionError:
-            if self.commit is None or not isinstance(cached, str):
-                raise
-        self._unreachable = True
-        warnings.warn(
-            f"The hub cannot be reached to ask whether {self.name} has a {file}, so any pooling or "
-            "prefix of its own that the file would give is left out. Run once with the network.",
-            stacklevel=2,
-        )
-        return None
+            return json.loads(data)
+        except ValueError as error:
+            path = self._folder / file
+            raise ValueError(f"{path} is not JSON ({error}); copy it again.") from None
 
-    def _announce(self, file: str) -> None:
-        """The size is a courtesy. If the hub does not tell it, the download is still tried."""
-        url, size = self._hub.hf_hub_url(self._repository, file, revision=self.commit), ""
+    def weights(self, folder: str) -> list[Path]:
+        """The safetensors file in one of the backbone's folders, or its shards."""
+        shards = self.settings(f"{folder}{WEIGHTS}.index.json", optional=True).get("weight_map", {})
+        names = [folder + name for name in sorted(set(shards.values())) or [WEIGHTS]]
+        if self.commit and not all((self._folder / name).is_file() for name in names):
+            self._say(f"Downloading {self._repository} from the Hugging Face hub.")
+            self._download(names, self.commit)
+        return list(map(self.need, names))
+
+    def _download(self, patterns: list[str], revision: str | None, **options: Any) -> Path:
+        options |= {"revision": revision, "allow_patterns": patterns}
         try:
-            size = f" ({self._hub.get_hf_file_metadata(url, timeout=5).size / 1e6:,.0f} MB)"
-        except Exception as error:
-            if _hub_answer(error)[0] == 404 or self._constants.HF_HUB_OFFLINE:
-                return
-        part = "" if file == WEIGHTS else f"{file} of "
-        self._say(f"Downloading {part}{self._repository}{size} from the Hugging Face hub.")
-
-    def _no_such_model(self) -> OSError:
-        return FileNotFoundError(
-            f"The backbone {self.name} is no folder, and the hub has no such model that you may "
-            f"read; check its name, or for a private model {_LOG_IN}."
-        )
-
-    def _explained(self, error: Exception) -> OSError:
-        (status, code), name = _hub_answer(error), self._repository
-        if self._constants.HF_HUB_OFFLINE:
-            return ConnectionError(
-                f"The backbone {name} is not wholly in the hub's cache, and HF_HUB_OFFLINE forbids "
-                "downloading it; unset that, or give a folder as the backbone."
-            )
-        if code == "GatedRepo":
-            return PermissionError(
-                f"The backbone {name} is gated; accept its terms on its page on the hub, and then "
-                f"{_LOG_IN}."
-            )
-        if code == "RevisionNotFound":
-            return FileNotFoundError(
-                f"The backbone {name} has no revision {self._revision}; give a branch, a tag or a "
-                "commit after the @."
-            )
-        if status == 401 and re.search("credentials|token", code, re.IGNORECASE):
-            return PermissionError(
-                f"The hub rejected your token when asked for {name}; {_LOG_IN} with a valid one."
-            )
-        if status in (401, 404):
-            return self._no_such_model()
-        if status == 403:
-            return PermissionError(
-                f"Access to the backbone {name} is forbidden (403); check your token's "
-                "permissions, and any proxy or mirror on the way to the hub."
-            )
-        reason = f"the hub answered {status}" if status else " ".join(str(error).split())
-        return ConnectionError(
-            f"The backbone {name} could not be downloaded ({reason:.100}). Check the network, or "
-            f"give as backbone a folder with its {CONFIG}, {TOKENIZER} and {WEIGHTS}."
-        )
+            return Path(self._hub.snapshot_download(self._repository, **options))
+        except Exception as error:  # The client raises those of whichever HTTP library it uses.
+            answer = _hub_answer(error)
+            for pattern, reason in _REFUSALS.items():
+                if re.search(pattern, answer):
+                    reason = reason.format(revision)
+                    raise OSError(f"The backbone {self._repository} {reason}.") from error
+            reason = f"the hub answered {answer}" if answer else " ".join(str(error).split())
+            raise ConnectionError(
+                f"The backbone {self._repository} could not be downloaded ({reason:.100}). Check "
+                f"the network and HF_HUB_OFFLINE, or give as backbone a folder with its {NEEDS}."
+            ) from error
 
 
-def open_files(backbone: str, say: Say) -> Files:
-    """For a folder, a hub name, or `name@revision`."""
-    if Path(backbone).expanduser().is_dir():
-        return Files(backbone)
-    if not (match := _HUB_NAME.fullmatch(backbone)):
-        raise FileNotFoundError(f"The backbone {backbone} is neither a folder nor a hub name.")
-    return HubFiles(backbone, match[1], match[2], say)
+class _NoBar(tqdm):
+    """Hides the progress bar that the client would show even for cached files."""
+
+    def __init__(self, *arguments: Any, **_: Any) -> None:
+        super().__init__(*arguments, total=0, disable=True)
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path} is not JSON ({error}); copy it again.") from None
-
-
-def _hub_answer(error: BaseException | None) -> tuple[int | None, str]:
+def _hub_answer(error: BaseException | None) -> str:
     """The HTTP status behind an error, and the hub's own code or message for it."""
     while error is not None:
         if (response := getattr(error, "response", None)) is not None:
-            headers = response.headers
-            code = headers.get("X-Error-Code") or headers.get("X-Error-Message", "")
-            return response.status_code, code
+            code = response.headers.get("X-Error-Code") or response.headers.get("X-Error-Message")
+            return f"{response.status_code} {code or ''}".strip()
         error = error.__cause__
-    return None, ""
+    return ""

@@ -69,20 +69,15 @@ class Layout:
 
 def read_layout(files: hub.Files) -> Layout:
     """A sentence-transformers model lists its parts in `modules.json`. Others get mean pooling."""
-    files.find(hub.CONFIG)  # its commit is then that of all the other files
-    modules = files.settings("modules.json") or []
+    modules = files.settings("modules.json", optional=True)
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     folders = [module["path"] and f"{module['path']}/" for module in modules] or [""]
     if modules and not re.fullmatch("Transformer Pooling( Dense)*( Normalize)?", " ".join(kinds)):
         raise Unsupported(f"its modules are {', '.join(kinds)}")
-    config = _encoder_config(hub.read_json(files.need(folders[0] + hub.CONFIG)))
-    pooling = {"pooling_mode": "mean"}
-    own: dict[str, Any] = {}
-    prompts: dict[str, Any] = {}
-    if modules:
-        pooling = hub.read_json(files.need(folders[1] + hub.CONFIG))
-        own = files.settings(f"{folders[0]}sentence_bert_config.json") or {}
-        prompts = files.settings("config_sentence_transformers.json") or {}
+    config = _encoder_config(files.settings(folders[0] + hub.CONFIG))
+    pooling = files.settings(folders[1] + hub.CONFIG) if modules else {"pooling_mode": "mean"}
+    own = files.settings(f"{folders[0]}sentence_bert_config.json", optional=True) if modules else {}
+    prompts = files.settings("config_sentence_transformers.json", optional=True) if modules else {}
     prefix = prompts.get("prompts", {}).get(prompts.get("default_prompt_name"), "")
     if not prefix and _is_e5(files.name, config):
         prefix = E5_PREFIX
@@ -128,7 +123,7 @@ def _pooling_name(config: dict[str, Any]) -> str:
 
 
 def _dense_module(files: hub.Files, folder: str) -> DenseModule:
-    config = hub.read_json(files.need(folder + hub.CONFIG))
+    config = files.settings(folder + hub.CONFIG)
     if config.get("use_residual"):
         raise Unsupported("its dense layer has a residual connection")
     name = config.get("activation_function", "Tanh").rpartition(".")[2]

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from keras_textcls.data import import_extra
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
@@ -27,8 +28,7 @@ def backbone_for(
     """
 
     def vocabulary(name: str) -> set[str]:
-        tokenizer = hub.read_json(hub.open_files(name, say).need(hub.TOKENIZER))
-        return set(tokenizer["model"]["vocab"])
+        return set(hub.Files(name, say).settings(hub.TOKENIZER)["model"]["vocab"])
 
     def choose() -> str:
         store = corpus.whole()
@@ -42,7 +42,7 @@ def backbone_for(
         backbone = load_backbone(chosen, say)
         return backbone.as_in_format_2() if format_2 else backbone
 
-    hub.import_extra("safetensors")
+    import_extra("safetensors", "pretrained")
     automatic = name in (None, "auto")
     chosen = cache.per_store(corpus, ("auto", format_2), choose) if automatic else str(name)
     return cache.per_store(corpus, ("backbone", chosen, format_2), load)
@@ -50,10 +50,10 @@ def backbone_for(
 
 def load_backbone(name: str, say: hub.Say) -> Backbone:
     """The small files come first, so that an unsupported model is refused before its download."""
-    files = hub.open_files(name, say)
+    files = hub.Files(name, say)
     try:
         layout = read_layout(files)
-        tokenizer = hub.read_json(files.need(layout.folder + hub.TOKENIZER))
+        tokenizer = files.settings(layout.folder + hub.TOKENIZER)
         pieces = describe_pieces(tokenizer, layout.prefix, layout.lower)
     except Unsupported as error:
         raise ValueError(

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from keras_textcls.transformer.hub import import_extra
+from keras_textcls.data import import_extra
 from keras_textcls.transformer.layout import Unsupported
 
 _NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3  # SentencePiece's types of piece
@@ -112,7 +112,7 @@ def _wordpiece(tokenizer: dict[str, Any]) -> dict[str, Any]:
 
 def _unigram(tokenizer: dict[str, Any]) -> dict[str, Any]:
     """As the SentencePiece model that it was converted from, with the ids in the file's order."""
-    messages = import_extra("sentencepiece.sentencepiece_model_pb2")
+    messages = import_extra("sentencepiece.sentencepiece_model_pb2", "pretrained")
 
     model, proto = tokenizer["model"], messages.ModelProto()
     special = {each["id"] for each in tokenizer.get("added_tokens", ())}

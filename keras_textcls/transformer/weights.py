@@ -1,11 +1,11 @@
 """Reading an encoder's safetensors files, and giving the tensors our layers' names."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from keras_textcls.data import import_extra
 from keras_textcls.transformer import hub
 
 _BERT_BLOCK = {
@@ -33,10 +33,10 @@ class Tensors:
     """The tensors of the safetensors files in one folder of a backbone, read when asked for."""
 
     def __init__(self, files: hub.Files, folder: str) -> None:
-        safetensors = hub.import_extra("safetensors")
+        safetensors = import_extra("safetensors", "pretrained")
         self._backbone = files.name
         self._places: dict[str, tuple[Any, str]] = {}
-        for path in _weight_files(files, folder):
+        for path in files.weights(folder):
             try:
                 opened = safetensors.safe_open(path, "np")
             except safetensors.SafetensorError as error:
@@ -91,10 +91,3 @@ def encoder_weights(tensors: Tensors, config: dict[str, Any]) -> dict[str, Any]:
         "positions": [positions, *norm],
         "blocks": [block(f"{stack}.layer.{n}") for n in range(config["num_hidden_layers"])],
     }
-
-
-def _weight_files(files: hub.Files, folder: str) -> list[Path]:
-    single = folder + hub.WEIGHTS
-    if files.find(single) or not (index := files.settings(f"{single}.index.json")):
-        return [files.need(single)]
-    return [files.need(folder + name) for name in sorted(set(index["weight_map"].values()))]
