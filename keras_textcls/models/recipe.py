@@ -16,6 +16,7 @@ _CHOICES = {
     "vector_use": ("frozen", "tuned", "both"),
     "optimizer": ("table_adam", "adam", "sgd"),
     "schedule": ("cosine", "steps", "constant"),
+    "ending": ("logits", "softmax", "sigmoid"),
 }
 _POSITIVE = (
     "min_count",
@@ -29,6 +30,8 @@ _POSITIVE = (
     "learning_rate",
     "batch_size",
     "epochs",
+    "max_bytes",
+    "min_messages",
 )
 _SHARES = (
     "word_dropout",
@@ -106,6 +109,9 @@ class Recipe:
     as_released: bool | None = None
     early_exit: bool | None = None
     folds: int | None = None
+    max_bytes: int | None = None
+    min_messages: int | None = None
+    ending: str | None = None
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

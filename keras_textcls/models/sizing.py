@@ -15,6 +15,12 @@ PAPER_LENGTHS = (50, 100, 300)
 LONG_TEXT_WORDS = 60
 """In longer texts the evidence is spread out, and a maximum over positions overfits."""
 
+MAX_BYTES = 100_000
+"""The linear branch reads this much of a text, which is about 16,000 English words."""
+
+MIN_MESSAGES = 5
+"""A model spells out only the words that stand in this many different messages."""
+
 FEWEST_STEPS = 300
 TUNING_WORDS = 250_000
 PIECES_PER_WORD = 1.2
@@ -55,6 +61,8 @@ def complete(
         "epochs": epochs,
         "patience": max(3, epochs // 2),
         "validation_split": validation_share(rows),
+        "min_messages": MIN_MESSAGES,
+        "max_bytes": MAX_BYTES if recipe.linear_branch else None,
     }
     if recipe.linear_branch and not multi_label:
         picked["early_exit"] = True
@@ -79,6 +87,8 @@ def complete_for_backbone(recipe: Recipe, survey: Survey, backbone: Backbone, gp
         "patience": 0,
         "validation_split": validation_share(rows),
     }
+    if recipe.linear_branch:
+        picked |= {"min_messages": MIN_MESSAGES, "max_bytes": MAX_BYTES}
     recipe = recipe.replace(backbone=backbone.name, tuned_layers=tuned, max_words=pieces)
     return recipe.replace(**{n: value for n, value in picked.items() if getattr(recipe, n) is None})
 

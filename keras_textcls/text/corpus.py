@@ -38,6 +38,7 @@ class Corpus:
         source: The files or the table that the rows were read from, if any.
         declared: The classes that the user named, if any. Some may have no rows.
         off_topic: The labels that mean "none of these", and so are no classes.
+        chosen: For each row of the store, whether it was picked for being hard, and not at random.
     """
 
     def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
@@ -64,6 +65,7 @@ class Corpus:
         self.weights = np.asarray(weights)
         self.groups = np.frombuffer(groups, np.uint64)
         self.rows = np.arange(len(label_ids))
+        self.chosen = np.zeros(len(label_ids), bool)
         content.update(ascii(self.labels).encode() + label_ids.tobytes() + weights.tobytes())
         self._content = content.digest()
 
@@ -109,6 +111,10 @@ class Corpus:
         """For each row, whether it has an off-topic label and no class."""
         off = [label != () and not self.classes_in(label) for label in self.labels]
         return np.array(off, bool)[self.label_ids[self.rows]]
+
+    def is_chosen(self) -> np.ndarray:
+        """For each row, whether it was picked for being hard. Such rows cannot measure a model."""
+        return self.chosen[self.rows]
 
     def in_scope(self) -> Self:
         """The rows that are not off-topic."""
