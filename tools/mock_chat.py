@@ -38,11 +38,12 @@ class MockChat:
         key: The only key to accept. A wrong one is echoed, as real servers do.
         model: The only model to know.
         rejects: Parameters that get a 400.
+        path: The only path to serve, with its query.
 
     Attributes:
         url: The address to give as `base_url`.
         requests: The body of every request so far, rejected ones too.
-        authorizations: Their Authorization headers.
+        headers: Their headers, with the names in lower case.
         most_at_once: The most calls of `reply` that ran at the same time.
     """
 
@@ -53,10 +54,12 @@ class MockChat:
         key: str | None = None,
         model: str | None = None,
         rejects: Collection[str] = (),
+        path: str = "/v1/chat/completions",
     ) -> None:
         self.reply, self.key, self.model, self.rejects = reply, key, model, rejects
         self.requests: list[dict[str, Any]] = []
-        self.authorizations: list[str] = []
+        self.headers: list[dict[str, str]] = []
+        self.path = path
         self.most_at_once = self._at_once = 0
         self._lock = threading.Lock()
 
@@ -64,6 +67,11 @@ class MockChat:
     def texts(self) -> list[str]:
         """The text of every request so far."""
         return [_text(request) for request in self.requests]
+
+    @property
+    def authorizations(self) -> list[str]:
+        """The Authorization header of every request so far."""
+        return [headers.get("authorization", "") for headers in self.headers]
 
     def __enter__(self) -> Self:
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -76,11 +84,12 @@ class MockChat:
         self._server.shutdown()
         self._server.server_close()
 
-    def respond(self, path: str, authorization: str, request: dict[str, Any]) -> Response:
+    def respond(self, path: str, headers: dict[str, str], request: dict[str, Any]) -> Response:
+        authorization = headers.get("authorization", "")
         with self._lock:
             self.requests.append(request)
-            self.authorizations.append(authorization)
-        if path != "/v1/chat/completions":
+            self.headers.append(headers)
+        if path != self.path:
             return failure(404, "Not Found")
         if self.key and authorization != f"Bearer {self.key}":
             return failure(401, f"Incorrect API key provided: {authorization}")
@@ -114,8 +123,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        authorization = self.headers.get("Authorization", "")
-        status, body, headers = self.server.mock.respond(self.path, authorization, request)
+        sent = {name.lower(): value for name, value in self.headers.items()}
+        status, body, headers = self.server.mock.respond(self.path, sent, request)
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         kind = "text/html" if isinstance(body, str) else "application/json"
         with contextlib.suppress(ConnectionError):  # The client may have stopped waiting.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_textcls.data import atomic_path
+from keras_textcls.data.atomic import atomic_path, private_folder
 from keras_textcls.teachers.teacher import FREE_BATCH, Answer, Teacher
 from keras_textcls.teachers.watch import BrokenTeacherError, Watch
 
@@ -36,9 +36,9 @@ class CachedTeacher:
     def __call__(self, texts: Sequence[str], track: Track | None = None) -> np.ndarray:
         """A row of probabilities for each text, which is NaN where the answer was unusable."""
         missing = list({key: x for x in texts if (key := _key(x)) not in self._rows}.values())
-        # In a random order, the first answers tell how long the rest will take, and what is usual.
+        # The order is random, so that the first answers show the usual speed and the usual classes.
         missing = [missing[index] for index in np.random.default_rng(0).permutation(len(missing))]
-        answers = self._watch.over(self.teacher.answers(missing))
+        answers = self._watch.answers(missing)
         fresh = []
         try:
             for answer in track(answers, len(missing)) if track and missing else answers:
@@ -63,9 +63,12 @@ class CachedTeacher:
         if answers and folder:
             keys = b"".join(_key(answer.text) for answer in answers)
             name = PATTERN.replace("*", hashlib.sha256(keys).hexdigest()[:16])
-            with despite_a_full_disk(), atomic_path(folder / name) as partial:
+            with (
+                despite_a_full_disk(),
+                atomic_path(private_folder(folder) / name, private=True) as new,
+            ):
                 table = np.frombuffer(keys, np.uint8).reshape(len(answers), -1)
-                np.savez(partial, keys=table, rows=np.array([answer.row for answer in answers]))
+                np.savez(new, keys=table, rows=np.array([answer.row for answer in answers]))
 
     def _forget(self) -> None:
         self._rows.clear()

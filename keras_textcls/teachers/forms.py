@@ -21,12 +21,14 @@ class Classes:
         names: The student's classes, in its order.
         descriptions: For some of them, by their names as strings.
         off_topic: The labels that mean "none of these". They share one more column, the last.
+        as_given: The user's `classes`, in the order in which they were given.
     """
 
     names: list[Any]
     multi_label: bool
     descriptions: Mapping[str, str]
     off_topic: Sequence[Any] = ()
+    as_given: Sequence[Any] = ()
 
     @property
     def columns(self) -> list[Any]:
@@ -89,10 +91,18 @@ class Classes:
             if not np.allclose(sums := values.sum(1, keepdims=True), 1, atol=0.05):
                 raise ValueError("rows that do not add up to 1")
             values = values / sums
+        if order is None and not self._has_one_order(values.shape[1]):
+            raise ValueError("columns without names, which may be sorted or may follow classes")
         rows = np.zeros((len(texts), len(self.names) + 1), np.float32)
         places = range(values.shape[1]) if order is None else self.places_of(order)
         np.add.at(rows.T, list(places), values.T)
         return rows[:, : len(self.columns)].clip(0, 1)
+
+    def _has_one_order(self, width: int) -> bool:
+        """Whether so many columns mean the same in sorted order as in the order of `classes`."""
+        places = [self._places.get(_plain(name), width) for name in self.as_given]
+        places = [place for place in places if place < width]
+        return places == sorted(places)
 
     def is_table(self, answers: Any) -> bool:
         """Whether the answers are rows of numbers, and not names or dicts."""

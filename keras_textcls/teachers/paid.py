@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -21,9 +20,10 @@ from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold, Plan
 from keras_textcls.training.progress import Progress
 
+DEFAULT_BUDGET = 1000
 ROUNDS = 5
 RANDOM_SHARE = 0.2
-"""Of the budget, the least that goes to texts drawn at random, and the most to labelled ones."""
+"""Spend at least this share of the budget on random texts, and at most on checking the teacher."""
 MOST_JUDGED = 200
 
 
@@ -44,20 +44,18 @@ class PaidLabeller(Labeller):
         progress: Progress,
     ) -> None:
         assert teaching.teacher is not None and teaching.answers is not None
-        self._teacher, self._file, self._budget = (
-            teaching.teacher,
-            teaching.answers,
-            teaching.budget,
-        )
+        self._teacher, self._file = teaching.teacher, teaching.answers
+        self._budget = teaching.budget or DEFAULT_BUDGET
         self._job, self._progress, self._watch = job, progress, Watch(teaching.teacher)
         self._by_agreement = teaching.by_agreement(job)
         self._held_share = held_share(job, plan, teaching)
         self._unanswered: set[bytes] = set()
         self._asks_made_up = bool(job.settings.get("augmented"))
+        self._judged = self._rows_to_judge(plan)
+        self._file.recall([*self._judged.each_text(), *texts.real, *texts.made_up])
         self.name, self.texts = self._teacher.name, self._with_earlier_answers(texts, bool(local))
         self._local = local and local(self.texts)
         self.word_table = self._local.word_table if self._local else None
-        self._judged = self._rows_to_judge(plan)
         self._announce()
 
     def validated(self, folds: Sequence[Fold]) -> list[tuple[Fold, np.ndarray]]:
@@ -96,7 +94,7 @@ class PaidLabeller(Labeller):
 
     def _buy(self) -> None:
         """First about random texts, and then in rounds about those that teach the most."""
-        real, budget = self.texts.real, self._budget or 0
+        real, budget = self.texts.real, self._budget
         if len(self._new(real)) <= self._left() or not self._local or self._job.corpus.multi_label:
             self._ask(real, f"Asking {self.name}", True)
             if self._asks_made_up:
@@ -123,13 +121,11 @@ class PaidLabeller(Labeller):
                 return
             self._unanswered.update(map(group_of, texts))  # These count too, if no reply comes.
             try:
-                with contextlib.closing(self._teacher.answers(texts)) as answers:
-                    for answer in self._progress.track(
-                        self._watch.over(answers), len(texts), title
-                    ):
+                with contextlib.closing(self._watch.answers(texts)) as answers:
+                    for answer in self._progress.track(answers, len(texts), title):
                         self._file.append(answer, random)
             except Exception as error:
-                if self._file.path and self._file.paid_for:
+                if self._file.paid_for:
                     path = self._file.path
                     error.add_note(f"The answers so far are kept in {path}, which you can edit.")
                 raise
@@ -144,8 +140,7 @@ class PaidLabeller(Labeller):
 
     def _left(self) -> int:
         """The budget counts the answers of earlier runs, so the same command spends no more."""
-        spent = len(self._file.paid_for | self._unanswered)
-        return 10**9 if self._budget is None else max(self._budget - spent, 0)
+        return max(self._budget - len(self._file.paid_for | self._unanswered), 0)
 
     def _answers(self) -> dict[int, Entry]:
         entries = enumerate(map(self._file.get, self.texts.real))
@@ -157,19 +152,18 @@ class PaidLabeller(Labeller):
         return np.array(rows, np.float32).reshape(-1, width)
 
     def _held_count(self) -> int:
-        asked = min(self._budget or len(self.texts.real), len(self.texts.real))
+        asked = min(max(self._budget, len(self._file.paid_for)), len(self.texts.real))
         return min(MOST_RESERVED, int(self._held_share * asked))
 
     def _rows_to_judge(self, plan: Plan) -> Corpus:
         """A sample of the labelled rows, on which the teacher is compared with the labels."""
         store = self._job.validation or self._job.corpus
         rows = np.concatenate([fold.held.rows for fold in plan.folds] or [store.rows])
-        most = MOST_JUDGED if self._budget is None else int(RANDOM_SHARE * self._budget)
-        count = 0 if self._by_agreement else min(most, MOST_JUDGED)
+        count = 0 if self._by_agreement else min(int(RANDOM_SHARE * self._budget), MOST_JUDGED)
         return store.take(np.random.default_rng(self._job.seed).permutation(rows)[:count])
 
     def _with_earlier_answers(self, texts: Texts, carried: bool) -> Texts:
-        """Texts that have left the inbox still teach. Made-up ones need someone to label them."""
+        """Add the answered texts that have left the inbox. Drop made-up ones that nobody labels."""
         present = set(map(group_of, [*texts.real, *texts.made_up]))
         entries = self._file.entries.items()
         earlier = unseen(self._job, [x.text for y, x in entries if x.usable and y not in present])
@@ -181,16 +175,12 @@ class PaidLabeller(Labeller):
 
     def _announce(self) -> None:
         more = self.texts.made_up if self._asks_made_up else []
-        calls = min(
-            len(self._new([*self._judged.each_text(), *self.texts.real, *more])), self._left()
-        )
-        line = f"{self.name} will be asked about {calls:,} texts"
+        new = len(self._new([*self._judged.each_text(), *self.texts.real, *more]))
+        line = f"{self.name} will be asked about {min(new, self._left()):,} texts"
+        line += f", with a budget of {self._budget:,}"
         if known := len(self._file.paid_for):
-            line += f"; it has answered {known:,} already"
-            line += ", and those count toward the budget" * (self._budget is not None)
-        self._progress.say(
-            line + (f". They are kept in {self._file.path}." if self._file.path else ".")
-        )
+            line += f", toward which its {known:,} earlier answers count"
+        self._progress.say(f"{line}. The answers are kept in {self._file.path}.")
 
     def _summary(self) -> dict[str, int]:
         entries = self._file.entries
@@ -203,7 +193,4 @@ class PaidLabeller(Labeller):
             f"{self.name} has answered {facts['answers']:,} texts. {facts['unusable']:,} answers "
             f"named no class and are skipped, and {facts['corrected']:,} labels are your own."
         )
-        if lost := len(self._unanswered - self._file.paid_for):
-            message = f"{lost:,} texts got no reply from {self.name}; another run asks again."
-            warnings.warn(message, stacklevel=2)
         return facts

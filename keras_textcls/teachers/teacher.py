@@ -3,15 +3,19 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from keras_textcls.data.messages import listed
 from keras_textcls.models.text_model import TextModel
+from keras_textcls.teachers.chat import ChatTeacher
+from keras_textcls.teachers.fallback_cache import FallbackCache
 from keras_textcls.teachers.fingerprint import fingerprint, is_estimator
 from keras_textcls.teachers.forms import Classes
+from keras_textcls.text.corpus import chunked
 from keras_textcls.transformer.embedder import function_name
 from keras_textcls.transformer.network import is_transformer
 
@@ -59,11 +63,13 @@ class Teacher:
                 )
             name = given.recipe.backbone if is_transformer(given.network) else None
             teacher = cls(given, name or given.network.name, classes, False, given.class_names)
-        elif _is_chat(given):
+        elif isinstance(given, ChatTeacher):
             teacher = cls(given, given.name, classes, True)
         elif callable(given) or hasattr(given, "predict_proba") or is_estimator(given):
             local = isinstance(owner, TextModel) or is_estimator(owner)
             order = _order_of(given, classes)
+            if local:  # A method of a model gives its columns in sorted order.
+                classes = dataclasses.replace(classes, as_given=())
             teacher = cls(given, function_name(given), classes, False if local else None, order)
         else:
             raise ValueError(
@@ -89,17 +95,18 @@ class Teacher:
         stated = getattr(self.given, "identity", None)
         return stated if isinstance(stated, str) else f"{self.name}#{fingerprint(self.given)[:12]}"
 
-    def answers(self, texts: Sequence[str]) -> Generator[Answer, None, None]:
+    def answers(self, texts: Iterable[str]) -> Generator[Answer, None, None]:
         """Ask about each text, and yield the answers as they arrive."""
-        if _is_chat(self.given):
-            classes = self.classes.described(), self.classes.multi_label
-            with contextlib.closing(self.given.answers(texts, *classes)) as replies:
-                for index, said in replies:
-                    yield Answer(texts[index], self.classes.row(said), said)
+        if not isinstance(self.given, ChatTeacher):
+            for batch in chunked(texts, FREE_BATCH if self.paid is False else PAID_BATCH):
+                yield from self.call(batch)[0]
             return
-        size = FREE_BATCH if self.paid is False else PAID_BATCH
-        for start in range(0, len(texts), size):
-            yield from self.call(list(texts[start : start + size]))[0]
+        question = self.classes.described(), self.classes.multi_label
+        with contextlib.closing(self.given.replies(texts, *question, self._answer)) as replies:
+            yield from (answer for _, answer in replies)
+
+    def _answer(self, text: str, found: Any, said: str) -> Answer:
+        return Answer(text, self.classes.row(found), said)
 
     def call(self, texts: list[str]) -> tuple[list[Answer], bool]:
         """One call's answers, and whether they give a probability for every class."""
@@ -117,7 +124,8 @@ class Teacher:
         except (ValueError, TypeError) as error:
             raise ValueError(
                 f"The teacher {self.name} gave {error}. For each text it should give a class name, "
-                f"or probabilities in the order {listed(self.classes.names, 6)}."
+                "a dict from names to probabilities, or, where classes are given in sorted order "
+                f"({listed(self.classes.columns, 6)}), a row of probabilities in that order."
             ) from None
         each = [None] * len(texts) if self.classes.is_table(said) else list(said)
         return list(map(Answer, texts, rows, each)), self.classes.is_complete(said)
@@ -129,18 +137,33 @@ def classes_of(model: TextModel) -> Classes:
     return Classes(model.class_names, model.multi_label, facts.descriptions, facts.off_topic_labels)
 
 
-def with_fallback(model: TextModel, texts: list[str], labels: list[Any], given: Any) -> list[Any]:
-    """The labels, with a teacher's wherever the model abstained. Equal texts are asked once."""
+def with_fallback(
+    model: TextModel,
+    texts: list[str],
+    labels: list[Any],
+    given: Any,
+    on_error: Callable[[str], None] = warnings.warn,
+) -> list[Any]:
+    """The labels, with a teacher's wherever the model abstained. Equal texts are asked once.
+
+    If the teacher fails, `on_error` is told why, and the labels hold all that it gave until then.
+    """
     teacher = Teacher.of(given, classes := classes_of(model))
-    unsure = [x for x, label in zip(texts, labels, strict=True) if label is None or label == []]
-    answers = teacher.answers(list(dict.fromkeys(unsure)))
-    found = {answer.text: classes.label(answer.row) for answer in answers}
+    unsure = dict.fromkeys(x for x, y in zip(texts, labels, strict=True) if y is None or y == [])
+    with contextlib.closing(FallbackCache(given, classes)) as cache:
+        rows = {text: row for text in unsure if (row := cache.get(text)) is not None}
+        try:
+            for text, row, _ in teacher.answers(x for x in unsure if x not in rows):
+                rows[text] = row
+                cache.put(text, row)
+        except Exception as error:
+            on_error(
+                f"The fallback {teacher.name} failed, so {len(unsure) - len(rows):,} texts stay "
+                f"without a label. {type(error).__name__}: {error}"
+            )
+    found = {text: classes.label(row) for text, row in rows.items()}
     usable = {x: y for x, y in found.items() if y is not None and y not in classes.off_topic}
     return [usable.get(text, label) for text, label in zip(texts, labels, strict=True)]
-
-
-def _is_chat(given: Any) -> bool:
-    return callable(getattr(given, "answers", None)) and not callable(given)
 
 
 def _has_probabilities(given: Any) -> bool:

@@ -1,7 +1,9 @@
 """Stopping a teacher that has gone wrong, before much is paid for or learned from it."""
 
+import contextlib
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 import numpy as np
 
@@ -20,50 +22,55 @@ class BrokenTeacherError(ValueError):
 
 
 class Watch:
-    """Follows one teacher's answers. A rate limit or a caught error leaves a streak of one."""
+    """Follows one teacher's answers. Code that hides its errors tends to repeat one answer."""
 
     def __init__(self, teacher: Teacher) -> None:
         self._teacher = teacher
         self._unusable: list[Answer] = []
         self._labels: Counter[str] = Counter()
 
-    def over(self, answers: Iterable[Answer]) -> Iterator[Answer]:
-        """Pass on the answers about some texts, which come in no order of their classes.
+    def answers(self, texts: Iterable[str]) -> Generator[Answer, None, None]:
+        """Asks about texts that come in no order of their classes.
 
-        It raises after the answer that shows too many to be unusable, or all to be the same.
+        Once too many answers are unusable, or all are the same, it asks no more. It raises after
+        yielding the answers that were already under way, since those are paid for.
         """
         labels: Counter[str] = Counter()
-        streak, last, label = 0, None, ""
-        for answer in answers:
-            yield answer
-            if np.isnan(answer.row).any():
-                self._unusable.append(answer)
-            else:
-                streak = streak + 1 if np.array_equal(answer.row, last) else 1  # type: ignore[arg-type]
-                last, label = answer.row, str(self._teacher.classes.label(answer.row))
-                labels[label] += 1
-            self._check_unusable(self._labels.total() + labels.total() + len(self._unusable))
-            share_before = (labels[label] - streak + 5) / (labels.total() - streak + 5)
-            if streak >= LONG_STREAK and share_before < USUAL_SHARE:
-                raise self._constant(label, streak)
+        streak, last, label, problem = 0, None, "", ""
+        wanted = itertools.takewhile(lambda _: not problem, texts)
+        with contextlib.closing(self._teacher.answers(wanted)) as answers:
+            for answer in answers:
+                yield answer
+                if np.isnan(answer.row).any():
+                    self._unusable.append(answer)
+                else:
+                    streak = streak + 1 if np.array_equal(answer.row, last) else 1  # type: ignore[arg-type]
+                    last, label = answer.row, str(self._teacher.classes.label(answer.row))
+                    labels[label] += 1
+                problem = problem or self._too_few_usable(self._labels.total() + labels.total())
+                share_before = (labels[label] - streak + 5) / (labels.total() - streak + 5)
+                if streak >= LONG_STREAK and share_before < USUAL_SHARE:
+                    problem = problem or self._constant(label, streak)
         was_rare = self._labels[label] < USUAL_SHARE * self._labels.total()
-        if was_rare and FEWEST_ALIKE <= streak == labels.total():
-            raise self._constant(label, streak)
+        if problem or (was_rare and FEWEST_ALIKE <= streak == labels.total()):
+            raise BrokenTeacherError(problem or self._constant(label, streak))
         self._labels += labels
 
-    def _check_unusable(self, seen: int) -> None:
+    def _too_few_usable(self, usable: int) -> str:
         count, teacher = len(self._unusable), self._teacher
-        if any(seen >= least and count > share * seen for least, share in UNUSABLE_LIMITS):
-            said = listed(dict.fromkeys(f"{x.said!r:.40}" for x in self._unusable), 3)
-            raise BrokenTeacherError(
-                f"{count:,} of the {seen:,} answers of the teacher {teacher.name} name none of the "
-                f"classes (such as {said}). It should answer with "
-                f"{listed(teacher.classes.columns, 6)}; if it may say that no class fits, name "
-                "that answer with off_topic."
-            )
+        seen = usable + count
+        if not any(seen >= least and count > share * seen for least, share in UNUSABLE_LIMITS):
+            return ""
+        said = listed(dict.fromkeys(f"{x.said!r:.40}" for x in self._unusable), 3)
+        return (
+            f"{count:,} of the {seen:,} answers of the teacher {teacher.name} name none of the "
+            f"classes (such as {said}). It should answer with "
+            f"{listed(teacher.classes.columns, 6)}, and nothing else; if it may say that no class "
+            "fits, name that answer with off_topic."
+        )
 
-    def _constant(self, label: str, count: int) -> BrokenTeacherError:
-        return BrokenTeacherError(
+    def _constant(self, label: str, count: int) -> str:
+        return (
             f"The teacher {self._teacher.name} gave one and the same answer, {label:.60}, to its "
             f"last {count:,} texts, unlike before; it may be hiding an error."
         )

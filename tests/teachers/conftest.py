@@ -1,10 +1,13 @@
 """A small world whose true labels are known, and the stages up to the plan, which train nothing."""
 
+import os
+import types
 import zlib
 
 import numpy as np
 import pytest
 
+from keras_textcls.teachers import chat_queue
 from keras_textcls.teachers.folder import TeachingFolder
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
@@ -58,6 +61,26 @@ class Llm:
             raise ConnectionError("The mock is down.")
         self.asked += texts
         return [self.answer[0](text) for text in texts]
+
+
+@pytest.fixture
+def chat_environment(monkeypatch):
+    """No variable of the developer's reaches a mock. Returns the waits, which take no time."""
+    pytest.importorskip("openai")
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    waits = []
+    monkeypatch.setattr(chat_queue, "time", types.SimpleNamespace(sleep=waits.append))
+    return waits
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The user's cache folder. The mock teachers look alike, so each test has its own."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("KERAS_TEXTCLS_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

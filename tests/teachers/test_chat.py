@@ -11,10 +11,13 @@ from collections import Counter
 
 import pytest
 
-from keras_textcls.teachers.chat import FAILURES_IN_A_ROW, ChatTeacher
+from keras_textcls.teachers.chat import ChatTeacher
+from keras_textcls.teachers.chat_address import gets_the_environment
+from keras_textcls.teachers.chat_queue import CHECK, FAILURES_IN_A_ROW, MOST_CUT_OFF
+from keras_textcls.teachers.chat_server import Connection
 from tools.mock_chat import MockChat, Response, completion, failure
 
-pytest.importorskip("openai")
+pytestmark = pytest.mark.usefixtures("chat_environment")
 
 CLASSES = {"billing": "charges and refunds", "shipping": ""}
 TEXTS = [f"{name} {number}" for number in range(10) for name in CLASSES]
@@ -31,15 +34,12 @@ def ask(server, texts=TEXTS, **settings):
     return dict(ChatTeacher("mock", server.url, **settings).answers(texts, CLASSES))
 
 
-@pytest.fixture(autouse=True)
-def environment(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def finished(reason, **fields):
+    return Response(200, {"choices": [{"finish_reason": reason, **fields}]})
 
 
 def test_each_text_costs_one_request_and_only_checked_names_come_back():
-    replies = {"a": '{"class": "billing"}', "b": "It is about Shipping.", "c": "banana"}
+    replies = {"a": '{"class": "billing"}', "b": "Shipping.", "c": "banana"}
     with MockChat(replies.get) as server:
         found = ask(server, list(replies), instructions="We sell shoes.", extra_body={"top_k": 1})
         assert ask(server, []) == {}
@@ -113,48 +113,138 @@ def test_a_busy_server_is_asked_again(status):
     assert set(calls.values()) == {3}
 
 
-@pytest.mark.parametrize("fault", [failure(429), failure(503), failure(400), Response(200, {})])
-def test_texts_without_an_answer_are_left_out(fault):
-    with MockChat(lambda text: fault if "shipping" in text else right(text)) as server:
-        found = ask(server, concurrency=1)
-    assert found == dict.fromkeys(range(0, 20, 2), "billing")
+@pytest.mark.parametrize("body", [{"error": {"message": "Slow down"}}, [{"error": {"code": 429}}]])
+def test_a_limit_by_the_minute_is_waited_out(body, chat_environment):
+    served = []
+
+    def reply(text):
+        now = sum(chat_environment)
+        if sum(now - then < 60 for then in served) >= 6:
+            return Response(429, body, ())
+        served.append(now)
+        return right(text)
+
+    with MockChat(reply) as server:
+        assert ask(server, retries=0) == RIGHT
+    assert len(served) == len(TEXTS) and 120 <= sum(chat_environment) < 300
 
 
-def test_a_text_that_times_out_is_left_out_and_a_first_one_stops_the_run():
-    over = threading.Event()
-    with MockChat(lambda text: over.wait(PATIENCE) if text == "slow" else right(text)) as server:
-        assert ask(server, ["billing", "slow"], timeout=2, retries=0) == {0: "billing"}
-        with pytest.raises(OSError, match=r"no reply in 0\.2 seconds"):
-            ask(server, ["slow", "shipping"], timeout=0.2, retries=0)
-        over.set()
-    assert "shipping" not in server.texts
-
-
-def test_several_failures_in_a_row_stop_the_run():
-    with MockChat(lambda text: right(text) if text == TEXTS[0] else failure(503, "Full")) as server:
-        answers = ChatTeacher("mock", server.url, concurrency=1, retries=0).answers(TEXTS, CLASSES)
-        assert next(answers) == (0, "billing")
-        with pytest.raises(OSError, match=r"5 texts in a row got no answer.*503: Full"):
-            next(answers)
-    assert len(server.requests) == 1 + FAILURES_IN_A_ROW
+def test_a_wait_that_the_server_names_is_kept(chat_environment):
+    replies = ["billing", Response(429, {}, (("Retry-After", "17"),))]
+    with MockChat(lambda text: replies.pop()) as server:
+        assert ask(server, ["a"]) == {0: "billing"}
+    assert chat_environment == [17]
 
 
 @pytest.mark.parametrize(
-    "refusal",
+    ("limit", "longest"),
     [
-        failure(400, "This model's maximum context length is 8192 tokens."),
-        failure(400, "The prompt triggered the content management policy."),
-        failure(403, "Your input was flagged."),
-        failure(413),
-        completion(None, "content_filter"),
-        completion("billing", "length"),
-        completion(None),
+        (Response(429, {}, ()), 300),
+        (Response(429, {}, (("Retry-After", "7200"),)), 0),
+        (Response(429, {"error": {"code": "insufficient_quota"}}, ()), 0),
     ],
 )
-def test_a_refused_text_is_an_unusable_answer_even_when_it_is_first(refusal):
-    with MockChat(lambda text: refusal if text == "bad" else right(text)) as server:
-        assert ask(server, ["bad", "billing", "bad"]) == {0: None, 1: "billing", 2: None}
-    assert len(server.requests) == 3
+def test_a_limit_that_does_not_pass_stops_the_run(limit, longest, chat_environment):
+    with (
+        MockChat(lambda text: right(text) if text == TEXTS[0] else limit) as server,
+        pytest.raises((OSError, ValueError), match="429"),
+    ):
+        ask(server)
+    assert sum(chat_environment) <= longest
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_server_that_turns_away_a_second_request_answers_every_text(status):
+    busy = threading.Lock()
+
+    def reply(text):
+        if not busy.acquire(blocking=False):
+            return failure(status)
+        threading.Event().wait(0.05)
+        busy.release()
+        return right(text)
+
+    with MockChat(reply) as server:
+        assert ask(server, retries=0) == RIGHT
+    assert len(server.requests) < 2 * len(TEXTS)
+
+
+def test_a_request_gets_time_for_those_that_a_server_may_take_before_it(monkeypatch):
+    timeouts, post, together = {}, Connection._post, threading.Barrier(4, timeout=PATIENCE)
+
+    def noting(self, messages, parameters, timeout):
+        timeouts[messages[-1]["content"]] = timeout
+        if timeout > 50 or len(timeouts) > 1:
+            together.wait()
+        return post(self, messages, parameters, timeout)
+
+    monkeypatch.setattr(Connection, "_post", noting)
+    with MockChat(right) as server:
+        ask(server, TEXTS[:5], concurrency=4, timeout=50)
+    assert sorted(timeouts.values()) == [50, 50, 100, 150, 200]
+
+
+def test_a_text_that_times_out_is_left_out():
+    over = threading.Event()
+    with MockChat(lambda text: over.wait(PATIENCE) if text == "slow" else right(text)) as server:
+        with pytest.warns(UserWarning, match=r"no reply in 0\.2 seconds"):
+            assert ask(server, ["slow"], timeout=0.2, retries=0) == {}
+        over.set()
+
+
+def test_a_server_that_stops_answering_stops_the_run():
+    with MockChat(lambda text: right(text) if text == TEXTS[0] else failure(503, "Full")) as server:
+        answers = ChatTeacher("mock", server.url, concurrency=1, retries=0).answers(TEXTS, CLASSES)
+        assert next(answers) == (0, "billing")
+        with pytest.raises(OSError, match="503: Full"):
+            next(answers)
+    assert server.texts == [*TEXTS[: 1 + FAILURES_IN_A_ROW], CHECK]
+
+
+@pytest.mark.parametrize("count", [1, 7])
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (failure(500, "Crashed"), "500: Crashed"),
+        (failure(400, "Odd"), "400: Odd"),
+        (failure(429, "Request too large"), "limits the requests"),
+        (Response(200, {}), "sent no chat reply"),
+        (failure(400, "The maximum context length is 8192."), "refuses the text .*context length"),
+        (failure(403, "Your input was flagged."), "refuses the text"),
+        (failure(413), "refuses the text"),
+        (completion(None, "content_filter"), "filtered"),
+        (finished("content_filter: PROHIBITED_CONTENT"), "filtered .*PROHIBITED_CONTENT"),
+        (finished("stop", message={"content": None, "refusal": "No."}), "filtered"),
+        (completion("billing", "length"), "cut the reply off .*max_tokens"),
+        (finished("stop", message={"content": "", "reasoning_content": "Hm"}), "empty reply"),
+        (completion("billing", "error"), "502"),
+        (finished("error", error={"code": 502, "message": "Provider down"}), "502: Provider down"),
+        (Response(200, {"error": {"code": 504, "message": "Too slow"}}), "504: Too slow"),
+    ],
+)
+def test_texts_that_always_fail_get_their_cause_and_stop_nothing(fault, cause, count):
+    with (
+        MockChat(lambda text: fault if text == "bad" else right(text)) as server,
+        pytest.warns(UserWarning, match=f"^{count} of the texts got no answer.*{cause}"),
+    ):
+        found = ask(server, ["bad"] * count + ["billing", "shipping"], retries=0)
+    assert found == {count: "billing", count + 1: "shipping"}
+
+
+def test_an_error_with_status_200_is_repeated_like_any_other():
+    replies = ["billing", finished("error", error={"code": 502}), failure(200)]
+    with MockChat(lambda text: replies.pop()) as server:
+        assert ask(server, ["a"]) == {0: "billing"}
+
+
+@pytest.mark.parametrize(("spared", "paid"), [((), 3), ((CHECK,), MOST_CUT_OFF + 6)])
+def test_replies_that_are_all_cut_off_stop_the_run_early(spared, paid):
+    with (
+        MockChat(lambda text: completion("x", "stop" if text in spared else "length")) as server,
+        pytest.raises(OSError, match="raise max_tokens"),
+    ):
+        ask(server, TEXTS * 5, concurrency=1)
+    assert len(server.requests) <= paid
 
 
 def test_a_reply_in_parts_is_read_without_its_reasoning():
@@ -193,18 +283,20 @@ def test_a_server_that_does_not_name_the_parameter_gets_none():
         ({}, failure(400, "Invalid model name"), ValueError, 'has no model "mock"'),
         ({}, Response(400, {"detail": "Server is pinned to 'a'."}), ValueError, "has no model"),
         ({}, failure(402, f"No credit\nfor {KEY}"), ValueError, r"402: No credit for \*\*\*"),
+        ({}, Response(200, {"error": {"code": 402, "message": "Poor"}}), ValueError, "402: Poor"),
         ({}, failure(500, f"Bearer {KEY}"), OSError, "500: Bearer"),
         ({}, Response(200, f"<html>\n{KEY}</html>"), OSError, "sent no chat reply"),
     ],
 )
-def test_a_wrong_setup_gets_one_line_without_the_key_after_one_call(
+def test_a_wrong_setup_gets_one_line_without_the_key_at_once(
     settings, reply, kind, words, monkeypatch, caplog
 ):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     caplog.set_level(logging.DEBUG)
     with MockChat(lambda text: reply, **settings) as server, pytest.raises(kind) as caught:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         ask(server, retries=0)
-    assert len(server.requests) == 1
+    assert len(server.requests) == (1 if kind is ValueError else 3)
     assert caught.match(words) and "\n" not in str(caught.value)
     assert caught.value.__context__ is None
     assert KEY[:12] not in "".join(traceback.format_exception(caught.value)) + caplog.text
@@ -261,7 +353,8 @@ def test_a_caller_can_pass_on_its_ctrl_c_and_a_second_one_gives_up():
 
 def test_the_key_is_sent_and_not_kept(monkeypatch):
     with MockChat(right, key=KEY) as server:
-        with pytest.raises(ValueError, match="needs a key; put it in OPENAI_API_KEY"):
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url + "/")
+        with pytest.raises(ValueError, match=r"needs a key; .* OPENAI_API_KEY"):
             ask(server)
         monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\nmore")
         with pytest.raises(ValueError, match=r"^OPENAI_API_KEY holds a character"):
@@ -272,6 +365,63 @@ def test_the_key_is_sent_and_not_kept(monkeypatch):
         stored = pickle.dumps(teacher)
         assert KEY not in f"{stored} {teacher} {teacher.identity}"
         assert dict(pickle.loads(stored).answers(TEXTS, CLASSES)) == RIGHT
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_environment_goes_only_to_the_server_that_it_names(named, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"private-{name}")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private-header")
+    with MockChat(right) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url if named else f"{server.url}/other")
+        assert ask(server, ["billing"]) == {0: "billing"}
+    sent = str(server.headers)
+    assert [x in sent for x in ("private", "-API_KEY", "-ORG_ID", "-PROJECT_ID")] == [named] * 4
+
+
+@pytest.mark.parametrize(
+    ("url", "gets"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://other.example/api.openai.com/v1", False),
+        ("https://api.openai.com@other.example/v1", False),
+    ],
+)
+def test_which_addresses_are_openais(url, gets):
+    assert gets_the_environment(ChatTeacher("mock", url)._server.url) == gets
+
+
+def test_a_given_key_is_sent_and_never_stored_or_shown(monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-another")
+    with MockChat(lambda text: failure(402, f"{KEY} has no credit"), key=KEY) as server:
+        teacher = ChatTeacher("mock", server.url, api_key=KEY)
+        with pytest.raises(ValueError, match="has no credit") as caught:
+            next(copy.deepcopy(teacher).answers(TEXTS, CLASSES))
+        with pytest.raises(ValueError, match="needs a key; give it with api_key="):
+            next(pickle.loads(pickle.dumps(teacher)).answers(TEXTS, CLASSES))
+    shown = [pickle.dumps(teacher), teacher, vars(teacher), caught.value, caplog.text]
+    assert KEY not in str(shown)
+    assert teacher.identity == ChatTeacher("mock", server.url).identity
+
+
+def test_a_pickle_from_before_api_key_still_asks():
+    with MockChat(right) as server:
+        teacher = ChatTeacher("mock", server.url)
+        del teacher._server.key, teacher._server.api_version
+        assert dict(teacher.answers(TEXTS, CLASSES)) == RIGHT
+
+
+@pytest.mark.parametrize("end", ["", "/chat/completions"])
+def test_an_azure_address_keeps_its_version(end):
+    deployment, query = "/openai/deployments/mine", "?api-version=2024-10-21"
+    with MockChat(right, path=f"{deployment}/chat/completions{query}") as server:
+        url = server.url.removesuffix("/v1") + deployment + end + query
+        assert dict(ChatTeacher("mock", url, api_key=KEY).answers(TEXTS, CLASSES)) == RIGHT
+    assert server.headers[0]["api-key"] == KEY
 
 
 def test_a_login_in_the_address_is_sent_and_not_shown(caplog):
@@ -295,7 +445,14 @@ def test_the_server_must_be_named(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "url", ["hunter2", "a:hunter2@x/v1", "http://x/v1?key=hunter2", "http://a:hunter2/b@x/v1"]
+    "url",
+    [
+        "hunter2",
+        "a:hunter2@x/v1",
+        "http://x/v1?key=hunter2",
+        "http://x?api-version=1&key=hunter2",
+        "http://a:hunter2/b@x/v1",
+    ],
 )
 def test_a_bad_address_is_refused_and_not_repeated(url):
     with pytest.raises(ValueError, match="address must look like") as caught:
@@ -305,7 +462,14 @@ def test_a_bad_address_is_refused_and_not_repeated(url):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"model": ""}, {"instructions": None}, {"concurrency": 0}, {"timeout": 0}, {"retries": -1}],
+    [
+        {"model": ""},
+        {"instructions": None},
+        {"concurrency": 0},
+        {"timeout": 0},
+        {"retries": -1},
+        {"api_key": 1},
+    ],
 )
 def test_bad_settings_are_refused(setting):
     with pytest.raises(ValueError, match=f"^{next(iter(setting))} must be"):

@@ -51,6 +51,27 @@ def test_multi_label_names(answers, row):
     assert row_of(answers, (1, 3, 5), True)[0].tolist() == row
 
 
+def test_bare_columns_are_refused_where_two_orders_could_be_meant():
+    def row(answers, as_given):
+        classes = Classes(["neg", "pos"], False, {}, ["other"], as_given)
+        return next(Teacher.of(lambda texts: answers, classes).answers(["a"])).row.tolist()
+
+    with pytest.raises(ValueError, match=r"columns without names.*a dict.*sorted order"):
+        row([[1.0, 0]], ["pos", "neg"])
+    with pytest.raises(ValueError, match="columns without names"):
+        row([[1.0, 0, 0]], ["other", "neg", "pos"])
+    assert row([[1.0, 0]], ["other", "neg", "pos"]) == [1, 0, 0]
+    assert row([{"pos": 1, "neg": 0}], ["pos", "neg"]) == [0, 1, 0]
+    assert row(pd.DataFrame({"pos": [1.0], "neg": [0]}), ["pos", "neg"]) == [0, 1, 0]
+
+
+def test_an_estimators_columns_are_known_in_any_order_of_the_classes():
+    given = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(["ah", "oh"], ["pos", "neg"])
+    classes = Classes(["neg", "pos"], False, {}, (), ["pos", "neg"])
+    for form in (given, given.predict_proba):
+        assert classes.label(next(Teacher.of(form, classes).answers(["ah"])).row) == "pos"
+
+
 @pytest.mark.parametrize("kind", [OneVsRestClassifier, MultiOutputClassifier])
 @pytest.mark.parametrize("inner", [LogisticRegression(C=100), LinearSVC()])
 def test_multi_label_estimators(kind, inner):

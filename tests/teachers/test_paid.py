@@ -1,12 +1,17 @@
 """A teacher that costs money is asked within its budget, and never twice."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 
 import keras_textcls as ktc
+from keras_textcls.teachers.answers_file import AnswersFile, earlier_files, is_answers_file
+from keras_textcls.teachers.forms import Classes
+from keras_textcls.teachers.teacher import Teacher
 from keras_textcls.teachers.watch import BrokenTeacherError
+from tools.mock_chat import MockChat, completion, failure
 
 
 @pytest.fixture
@@ -49,11 +54,98 @@ def test_the_budget_is_announced_kept_and_carried_to_the_rest(ask, world, llm, c
 
 def test_a_function_that_gives_names_gets_no_made_up_text_unless_asked(plan_of, world, llm):
     rows, inbox = world.rows(60), world.texts(100)
-    with pytest.warns(UserWarning, match="will not be kept"):
-        plan_of(*rows, teacher=llm, unlabelled=inbox)
+    plan_of(*rows, teacher=llm, unlabelled=inbox)
     assert sorted(llm.asked) == sorted([*rows[0], *inbox])
     plan = plan_of(*rows, teacher=llm, unlabelled=inbox, augmented=30)
-    assert len(llm.asked) == 2 * 160 + plan.facts["teacher"]["augmented"] > 2 * 160
+    assert len(llm.asked) == 160 + plan.facts["teacher"]["augmented"] > 160
+
+
+def test_the_default_budget_is_a_thousand(plan_of, world, llm):
+    plan_of(*world.rows(60), teacher=llm, unlabelled=world.texts(1200))
+    assert len(llm.asked) == 1000
+
+
+def test_answers_with_no_file_are_kept_in_private_and_serve_only_their_own_texts(
+    ask, world, llm, home
+):
+    llm.crash_at = 20
+    with pytest.raises(ConnectionError):
+        ask(answers=None, budget=60)
+    llm.crash_at = None
+    assert ask(answers=None, budget=60).version == ask(answers=None, budget=60).version
+    (kept,) = home.glob("answers/*/*")
+    assert len(llm.asked) == len(lines_of(kept)) == 60
+    assert (kept.stat().st_mode & 0o777, kept.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    other = ask(answers=None, budget=60, unlabelled=world.texts(300, seed=7))
+    assert len(llm.asked) == 120 and not set(llm.asked[:60]) & set(other.everything.each_text())
+
+
+def test_a_named_file_is_private_and_stands_alone(ask, llm, path):
+    ask(answers=None, budget=20)
+    ask(budget=20)
+    assert len(llm.asked) == 40 and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_answers_are_found_in_the_files_of_earlier_runs(world, llm, path, tmp_path, home):
+    classes = Classes(list(world.classes), False, {})
+    teacher, texts = Teacher.of(llm, classes), world.texts(6)
+    old = AnswersFile(tmp_path / "old.keras.answers.jsonl", teacher)
+    with old.opened():
+        for answer in teacher.answers(texts):
+            old.append(answer, random=True)
+    with old.path.open("a") as file:
+        file.write(json.dumps({"text": texts[0], "label": "tool"}))
+
+    def found(name, answers=None, like=None, teacher=teacher):
+        new = AnswersFile(name and tmp_path / name, teacher, earlier_files(answers, like))
+        new.recall(texts[:4])
+        return [(x.text, x.checked, x.random) for x in new.entries.values()]
+
+    expected = [(text, text == texts[0], True) for text in texts[:4]]
+    assert found("a.jsonl") == found(None) == found("b.jsonl", path, object()) == expected
+    assert found("c.jsonl", path) == []
+    shutil.rmtree(home)  # as on another machine
+    like = tmp_path / "old.keras"
+    assert found("d.jsonl", like=like, teacher=Teacher.of(len, classes)) == []
+    assert found("e.jsonl", like=like) == expected == found("e.jsonl", path)
+
+
+def test_texts_that_got_no_reply_are_asked_again_and_stop_no_run(ask, world, chat_environment):
+    faults = [failure(500), completion(None, "length"), completion(None, "content_filter")]
+    broken = dict(zip(world.texts(100), faults * 3, strict=False))
+    with MockChat(lambda text: broken.get(text) or world.label(text)) as server:
+
+        def answered():
+            teacher = ktc.ChatTeacher("mock", server.url, api_key="sk-secret", retries=0)
+            return ask(teacher=teacher, unlabelled=world.texts(100)).facts["teacher"]["answers"]
+
+        for _ in range(2):
+            with pytest.warns(UserWarning, match="9 of the texts got no answer"):
+                assert answered() == 91
+        broken.clear()
+        assert answered() == 100
+    assert all(server.texts.count(text) == 1 for text in world.texts(100)[9:])
+
+
+def test_prose_stops_the_run_with_its_words_and_every_paid_reply_is_kept(
+    ask, path, chat_environment
+):
+    with (
+        MockChat(lambda text: "It may be fruit.") as server,
+        pytest.raises(BrokenTeacherError, match="such as 'It may be fruit"),
+    ):
+        ask(teacher=ktc.ChatTeacher("mock", server.url, api_key="sk-secret"))
+    assert 16 < len(server.texts) == len(lines_of(path)) < 30
+    assert "sk-secret" not in path.read_text()
+
+
+def test_an_answers_file_is_told_from_other_data(ask, path, tmp_path):
+    ask(budget=20)
+    plain = tmp_path / "plain.jsonl"
+    plain.write_text('{"text": "a", "label": "fruit", "teacher": "Ms Lee"}\n')
+    path.write_text(plain.read_text() + path.read_text())
+    assert is_answers_file(path) and is_answers_file(str(path))
+    assert not any(map(is_answers_file, [plain, tmp_path, "absent.jsonl", ["a text"], None]))
 
 
 def test_a_crash_and_a_changed_inbox_cost_nothing_twice(ask, world, llm, path):
