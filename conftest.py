@@ -11,6 +11,14 @@ for name in ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"
     os.environ.setdefault(name, "1")
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The user's cache folder. The mock teachers look alike, so each test has its own."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("KERAS_TEXTCLS_HOME", str(folder))
+    return folder
+
+
 @functools.cache
 def sample_model():
     import keras_textcls as ktc

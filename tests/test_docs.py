@@ -38,7 +38,7 @@ def readers_folder(sample, dense_file, backbone, tmp_path, monkeypatch):
     """The files that the manual speaks of, with a tiny transformer and short trainings."""
     table = pd.DataFrame({"text": sample[0], "label": sample[1]})
     table[:60].to_csv(tmp_path / "tickets.csv", index=False)
-    table[60:120].to_csv(tmp_path / "test.csv", index=False)
+    table.assign(text=table["text"] + " Thanks.")[60:200].to_csv(tmp_path / "test.csv", index=False)
     (tmp_path / "inbox.txt").write_text("\n".join(f"Hi, {text}" for text in sample[0][120:180]))
     (tmp_path / "tickets.keras").write_bytes(dense_file.read_bytes())
     monkeypatch.chdir(tmp_path)

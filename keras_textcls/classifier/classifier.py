@@ -11,16 +11,19 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.classifier import feeding, label_forms, safeguards
+from keras_textcls.classifier import feeding, fitting, label_forms, safeguards
 from keras_textcls.classifier import steps as fit_steps
+from keras_textcls.classifier.calibrating import recalibrate
 from keras_textcls.classifier.loss_scaling import with_loss_scaling
-from keras_textcls.classifier.optimizers import recipe_callbacks, recipe_optimizer
+from keras_textcls.classifier.optimizers import recipe_optimizer
 from keras_textcls.classifier.strategies import in_scope, is_chief
 from keras_textcls.classifier.tracing import traced_once
 from keras_textcls.data import atomic_path, check_model_path
-from keras_textcls.models import calibration, promise
+from keras_textcls.models import promise
 from keras_textcls.models.architectures import ArchitectureLike
 from keras_textcls.models.assembly import assemble, pop_function
+from keras_textcls.models.blending import Parts
+from keras_textcls.models.calibration import Calibration
 from keras_textcls.models.copying import outside_strategy
 from keras_textcls.models.embedding import embedder
 from keras_textcls.models.lexicon import Vectors
@@ -29,13 +32,8 @@ from keras_textcls.models.relabelling import relabel
 from keras_textcls.models.scoring import BATCH_SIZE, Scorer, check_top, ranked
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.serving.export import export_model
-from keras_textcls.text import sketches
 from keras_textcls.text.corpus import ClassWeight, Labels, chunked
-from keras_textcls.text.near_copies import copy_groups
 from keras_textcls.text.reader import Reader, pop_read_options
-from keras_textcls.text.splits import held_out
-from keras_textcls.transformer.head import start_head
-from keras_textcls.transformer.network import is_transformer
 
 if TYPE_CHECKING:  # The reports load pandas, which predicting should not wait for.
     from keras_textcls.reports.explanation import Explanation
@@ -154,8 +152,9 @@ class TextClassifier(TextModel):
             epochs: By default the recipe's, with its early stopping if there is validation.
             validation_split: Seeded and stratified, with duplicate texts on one side.
             class_weight: `"balanced"`, a dict from labels, or a weight for each of `class_names`.
-            refit_linear: Whether to train the linear branch afresh. By default it is, unless it
-                has already learned from more than twice as many rows as these, or of other classes.
+            refit_linear: Whether to train the linear branch afresh, or to leave it alone. By
+                default it adjusts to these rows if it has learned from more than twice as many, or
+                of other classes, and is otherwise trained afresh.
             allow_forgetting: Train even on rows that lack many of the classes that it has learned.
 
         Example:
@@ -164,34 +163,17 @@ class TextClassifier(TextModel):
         """
         if not self.compiled:
             raise ValueError("Call compile() before fit(), or build the model with from_examples.")
-        seed, reader = self.facts.seed, Reader.for_model(self)
-        corpus = promise.marked(self, reader.corpus(x, y, sample_weight))
-        if self.loss_form != label_forms.ROWS:  # A class's number cannot say "none of these".
-            corpus = corpus.in_scope()
-        if validation_data is None:
-            corpus, held = held_out(corpus, validation_split, seed)
-        else:
-            held = reader.validation(validation_data).with_off_topic(corpus.off_topic)
-            held.target_table(self.class_names)  # an unknown label stops us now
-        held = held and (held.in_scope() or None)  # Keras's metrics know nothing of abstaining.
+        corpus, held = fitting.read_rows(
+            self, x, y, sample_weight, validation_split, validation_data
+        )
         corpus = corpus.weighted(class_weight, self.class_names)
-        rows = corpus.rows_by_class(self.class_names)
-        if safeguards.absent_classes(self, rows, allow_forgetting) and not allow_forgetting:
-            refit_linear = bool(refit_linear)
-        batches = feeding.training_batches(self, corpus, batch_size, seed if shuffle else None)
-        given = keras.tree.flatten(callbacks or [])
-        peak = float(self.optimizer.learning_rate.numpy()) if self.follows_recipe else None
-        ours = recipe_callbacks(self.recipe, given, peak, epochs is None and held is not None)
-        guards = [each for each in given if isinstance(each, safeguards.StopOnDivergence)]
-        first = [*(guards or [safeguards.StopOnDivergence()]), feeding.StartAtEpoch(batches)]
+        lacks_classes = safeguards.absent_classes(self, corpus, allow_forgetting)
+        seed = self.facts.seed if shuffle else None
+        batches = feeding.training_batches(self, corpus, batch_size, seed)
+        may_stop = epochs is None and held is not None
+        callbacks = fitting.all_callbacks(self, callbacks, batches, may_stop)
         with safeguards.undone_if_refused(self):
-            feeding.prepare_linear(self, corpus, refit_linear, seed)
-            if is_transformer(self.network) and not safeguards.learned_rows(self).any():
-                start_head(self, corpus.in_scope(), seed)
-            self.facts.forget("validation", "agreement")
-            promise.record(self, corpus.off_topic)
-            self.facts.learned_rows = np.maximum(safeguards.learned_rows(self), rows).tolist()
-            self.seen = sketches.with_rows(self.seen, corpus.labelled())
+            fitting.begin(self, corpus, refit_linear, lacks_classes and not allow_forgetting)
             if held is not None:
                 size = kwargs.pop("validation_batch_size", None)
                 kwargs["validation_data"], steps = feeding.test_dataset(self, held, size)
@@ -200,7 +182,7 @@ class TextClassifier(TextModel):
                 batches.dataset(self.distribute_strategy, endless=True),
                 epochs=(self.recipe.epochs or 1) if epochs is None else epochs,
                 steps_per_epoch=kwargs.pop("steps_per_epoch", None) or len(batches),
-                callbacks=[*first, *ours, *(each for each in given if each not in guards)],
+                callbacks=callbacks,
                 verbose=verbose,
                 shuffle=False,
                 **kwargs,
@@ -346,6 +328,7 @@ class TextClassifier(TextModel):
             texts: As for `predict`.
             fallback: A teacher, of any kind that `train` takes but `"auto"` or a file. It is asked
                 only where this model abstains, and the label stays `None` if it names no class.
+                If it fails halfway, you get the labels so far, and a warning says why.
 
         Example:
             >>> model.classify(["Where is my parcel?"])
@@ -460,20 +443,23 @@ class TextClassifier(TextModel):
         texts: Any,
         labels: Any = None,
         *,
-        precision: float | None = None,
+        precision: float | promise.ByClass | None = None,
+        recall: promise.ByClass | None = None,
         off_topic: Labels | None = None,
         **options: Any,
-    ) -> calibration.Calibration:
+    ) -> Calibration:
         """Fit the confidence, the blend and the early exit on rows that `fit` did not see.
 
-        With a `precision`, also set the lowest `threshold` that these rows show to reach it, or
-        warn if there is none. A multi-label model gets a threshold for each class. Of a folder
-        with parts, the validation part is read, or else the test part.
+        It also sets the thresholds that these rows show to keep each promise. A promise that you
+        leave out stays as you last gave it, and `{}` ends it. Rows that the model was trained on
+        are left out. Of a folder with parts, the validation part is read, or else the test part.
 
         Args:
             texts: As for `evaluate`.
             labels: A label for each text.
-            precision: The share of the given answers that should be right, on new texts too.
+            precision: The share of the given answers that should be right, on new texts too; or a
+                dict with that share for some classes.
+            recall: A dict with the share of each of some classes' texts that should be found.
             off_topic: A label, or several, that means "none of these"; by default those that the
                 model remembers. An answer to such a row is wrong, so the promise holds for traffic
                 with their share of them. With no `precision`, the threshold gets most rows right.
@@ -484,16 +470,11 @@ class TextClassifier(TextModel):
             >>> model.calibrate(texts, ["shipping", "billing"]).coverage
             1.0
         """
-        calibration.check_precision(precision)
-        options.pop("multi_label", None)  # the model knows
+        promise.check_promises(precision, recall)
+        options.pop("multi_label", None)  # The model knows.
         corpus = Reader.for_model(self, **options).corpus(texts, labels, role="validation")
         corpus = promise.marked(self, corpus, off_topic)
-        targets = corpus.targets(self.class_names)
-        parts = self.parts(corpus.each_text())
-        groups = copy_groups(corpus)[corpus.rows]
-        found = calibration.calibrate(self.decision, *parts, targets, precision, groups=groups)
-        promise.record_calibration(self, corpus, precision)
-        return found
+        return recalibrate(self, corpus, self.parts, precision, recall)
 
     def relabel(self, mapping: Mapping[Any, Any]) -> Self:
         """A new model in which some classes have other names. It takes no training.
@@ -517,7 +498,7 @@ class TextClassifier(TextModel):
 
         Args:
             text: One raw string.
-            label: The class to explain. By default it is the likeliest.
+            label: The class to explain. By default it is the model's answer.
             attention: Also draw the dense network's attention.
 
         Example:
@@ -543,7 +524,7 @@ class TextClassifier(TextModel):
 
         return rank_phrases(self, Reader.for_model(self).texts(texts), top)
 
-    def parts(self, texts: Iterable[str], may_exit: bool = False) -> calibration.Parts:
+    def parts(self, texts: Iterable[str], may_exit: bool = False) -> Parts:
         """The network's logits and the linear branch's margins, before they are blended.
 
         Classes that `relabel` merged still have a column each here.
@@ -558,9 +539,7 @@ class TextClassifier(TextModel):
         if "_scorer" not in vars(self):  # not a property, which Keras would run to save or load
             self.__dict__["_scorer"] = Scorer(self.both_scores, self)
         scores, width = self._scorer(texts, tf.constant(may_exit)), self.decision.columns
-        return calibration.Parts(
-            scores[:, :width], scores[:, width:] if self.linear is not None else None
-        )
+        return Parts(scores[:, :width], scores[:, width:] if self.linear is not None else None)
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
         """Write one `.keras` file, which replaces an older one only when whole. Chief only.

@@ -18,11 +18,13 @@ DEFAULT_BATCH_SIZE = 32
 TEST_BATCH_SIZE = 128
 
 
-def prepare_linear(model: TextModel, corpus: Corpus, refit: bool | None, seed: int) -> None:
+def prepare_linear(
+    model: TextModel, corpus: Corpus, refit: bool | None, lacks_classes: bool
+) -> None:
     """Train the linear branch, unless far fewer rows would replace what it has learned."""
-    linear = model.linear
+    linear, seed = model.linear, model.facts.seed
     if linear is not None and refit is None:
-        refit = 2 * len(corpus) >= float(linear.trained_rows.numpy())
+        refit = not lacks_classes and 2 * len(corpus) >= float(linear.trained_rows.numpy())
     if linear is not None and refit:
         fit_linear(linear, corpus, model.encoder, model.class_names, seed, model.decision.merged)
     model.decision.reset(with_linear=linear is not None and linear.trained_rows.numpy() > 0)

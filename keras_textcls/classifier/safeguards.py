@@ -12,6 +12,7 @@ import tensorflow as tf
 from keras_textcls.classifier.snapshot import Snapshot
 from keras_textcls.data.messages import listed
 from keras_textcls.models.text_model import TextModel
+from keras_textcls.text.corpus import Corpus
 
 MOST_ABSENT = 0.1
 """Of what a model has learned, the share whose classes a later `fit` may lack."""
@@ -25,10 +26,10 @@ def learned_rows(model: TextModel) -> np.ndarray:
     return np.full(model.num_classes, int(trained))
 
 
-def absent_classes(model: TextModel, rows: np.ndarray, allow_forgetting: bool) -> bool:
+def absent_classes(model: TextModel, corpus: Corpus, allow_forgetting: bool) -> bool:
     """Whether the rows lack a class that the model knows. If they lack many, they are refused."""
     known = learned_rows(model)
-    absent = (known > 0) & (rows == 0)
+    absent = (known > 0) & (corpus.rows_by_class(model.class_names) == 0)
     if known[absent].sum() > MOST_ABSENT * known.sum() and not allow_forgetting:
         names = listed((model.class_names[index] for index in np.flatnonzero(absent)), 3)
         raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any, Self
 import keras
 import numpy as np
 
+from keras_textcls.models.decision import BY_CLASS
 from keras_textcls.models.text_model import TextModel
 
 
@@ -17,7 +18,8 @@ class Snapshot:
     A refused `fit`, a diverged one, a fold, a checkpoint and a sweep's winner all go back to one.
 
     Attributes:
-        values: By each variable's place among the model's and then the optimiser's. The network's
+        values: By each variable's place among the model's and then the optimiser's. The decision's
+            last weights go by name, which keeps the places that stored snapshots use. The network's
             frozen matrices are left out, since they never change and may be very large.
         facts: The model's `metadata` and `seen`.
     """
@@ -46,4 +48,6 @@ class Snapshot:
 
 def _variables(model: TextModel) -> dict[str, keras.Variable]:
     """Unlike its weights, a model's variables include the state of its random draws."""
-    return {str(n): x for n, x in enumerate([*model.variables, *model.optimizer.variables])}
+    named = {name: getattr(model.decision, name) for name in BY_CLASS}
+    others = [x for x in model.variables if not any(x is each for each in named.values())]
+    return named | {str(n): x for n, x in enumerate([*others, *model.optimizer.variables])}

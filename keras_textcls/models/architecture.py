@@ -22,6 +22,7 @@ EMBEDDING_SETTINGS = (
 )
 PAPERS_SHARE = {
     "max_vocabulary": 1_000_000,
+    "min_messages": 1,
     "cooccurrence": False,
     "standardize_vectors": False,
     "word_dropout": 0.0,

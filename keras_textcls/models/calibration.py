@@ -1,24 +1,23 @@
-"""Setting a model's confidence and thresholds from held-out rows."""
+"""Setting a model's confidence and thresholds from held-out rows, and recording what they show."""
 
+import dataclasses
+import math
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from keras_textcls.data.messages import quoted
 from keras_textcls.models.blending import Parts, fit_blend
+from keras_textcls.models.class_promises import examples_needed, shown_by
 from keras_textcls.models.decision import Decision
-from keras_textcls.models.thresholds import class_thresholds, most_right_threshold, threshold_for
+from keras_textcls.models.facts import ClassPromise, Promise
+from keras_textcls.models.intervals import independent_rows, wilson
+from keras_textcls.models.promise import Asked, describe_class_promise
+from keras_textcls.models.rules import Judged, rules_for
+from keras_textcls.models.thresholds import CONFIDENCE
 from keras_textcls.text.corpus import NO_CLASS
-
-THRESHOLD_FOLDS = 10
-
-
-class Thresholds(NamedTuple):
-    """The two weights of a `Decision` that turn probabilities into answers."""
-
-    threshold: float
-    class_thresholds: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,9 @@ class Calibration:
         exit_share: The share of texts that the linear branch answers alone.
         off_topic_share: The share of off-topic rows. The precision holds for traffic with no more.
         in_scope_coverage: The share of the other rows that get an answer.
+        promise: The precision that the rows showed, if one was asked for.
+        class_promises: The same for each recall and precision of a class.
+        left_out: How many rows did not count, because the model was trained on them.
     """
 
     temperature: float
@@ -44,6 +46,9 @@ class Calibration:
     exit_share: float = 0.0
     off_topic_share: float = 0.0
     in_scope_coverage: float = 1.0
+    promise: Promise | None = None
+    class_promises: list[ClassPromise] = dataclasses.field(default_factory=list)
+    left_out: int = 0
 
     def headline(self) -> str:
         line = (
@@ -55,7 +60,9 @@ class Calibration:
                 f" {self.off_topic_share:.1%} of them are off-topic, and it answers "
                 f"{self.in_scope_coverage:.1%} of the others."
             )
-        return line
+        if self.left_out:
+            line += f" {self.left_out:,} rows were left out, since the model was trained on them."
+        return " ".join([line, *map(describe_class_promise, self.class_promises)])
 
 
 def calibrate(
@@ -63,83 +70,106 @@ def calibrate(
     logits: np.ndarray,
     margins: np.ndarray | None,
     targets: np.ndarray,
-    precision: float | None,
+    asked: Asked | None,
     spare: Parts | None = None,
     groups: np.ndarray | None = None,
 ) -> Calibration:
-    """Set the decision's weights from held-out rows.
+    """Set the decision's weights from held-out rows. If it raises, they stay as they were.
 
     Args:
-        targets: An answer to a row of `NO_CLASS` is wrong. With such rows and no `precision`, the
-            threshold is the one that gets most rows right, abstentions included.
         spare: More held-out texts for the early exit, which needs no labels.
-        groups: The rows' `copy_groups`. Copies add little to the evidence for a promise.
+        groups: See `Judged`. By default no row is a copy of another.
     """
-    fit_blend(decision, Parts(logits, margins), targets, spare)
-    scales = decision.scales.numpy().astype(np.float64)
-    exit_share = 0.0 if margins is None else float(np.mean(decision.exits(margins)))
-    probabilities = decision.probabilities(decision(logits, margins)).numpy()
-    found = _thresholds(probabilities, targets, precision, groups)
-    decision.threshold.assign(found.threshold)
-    decision.class_thresholds.assign(found.class_thresholds)
-    answers = decision.answers(probabilities)
+    asked, before = Asked() if asked is None else asked, decision.get_weights()
+    try:
+        fit_blend(decision, Parts(logits, margins), targets, spare)
+        probabilities = decision.probabilities(decision(logits, margins)).numpy()
+        rows = Judged(probabilities, targets, np.arange(len(targets)) if groups is None else groups)
+        rules_for(asked, decision, rows).assign_to(decision)
+        given = decision.targets.given(decision.answers(probabilities), decision.num_classes)
+        promise = _promise(asked, decision, rows, given)
+        class_promises = list(_class_promises(asked, decision, rows, given))
+    except BaseException:
+        decision.set_weights(before)
+        raise
+    scales, accepted = decision.scales.numpy().astype(np.float64), np.asarray(given.any(1))
     in_scope = (targets != NO_CLASS) if targets.ndim == 1 else np.ones(len(targets), bool)
-    if decision.multi_label:
-        right = targets[answers["selected"].numpy()]
-    else:
-        right = (probabilities.argmax(1) == targets)[answers["accepted"].numpy()]
     return Calibration(
         temperature=float(1 / scales.sum()),
         linear_share=float(scales[1] / scales.sum()),
         threshold=float(decision.threshold.numpy()),
-        precision=float(right.mean()) if len(right) else 0.0,
-        coverage=float(np.mean(answers["accepted"])),
-        exit_share=exit_share,
+        precision=float(rows.members[given].mean()) if given.any() else 0.0,
+        coverage=float(accepted.mean()),
+        exit_share=0.0 if margins is None else float(np.mean(decision.exits(margins))),
         off_topic_share=float(np.mean(~in_scope)),
-        in_scope_coverage=float(answers["accepted"].numpy()[in_scope].sum() / in_scope.sum()),
+        in_scope_coverage=float(accepted[in_scope].mean()),
+        promise=promise,
+        class_promises=class_promises,
     )
 
 
-def held_out_answers(
-    decision: Decision,
-    probabilities: np.ndarray,
-    targets: np.ndarray,
-    precision: float | None,
-    groups: np.ndarray,
-) -> dict[str, np.ndarray]:
-    """Like `decision.answers`, but each row's come from thresholds that were set without it.
-
-    Thresholds flatter the rows that they were set on, most of all one threshold for each class.
-    """
-    answers = {name: np.array(x) for name, x in decision.answers(probabilities).items()}
-    _, group = np.unique(groups, return_inverse=True)
-    fold = np.random.default_rng(0).permutation(group.max() + 1)[group] % THRESHOLD_FOLDS
-    for number in np.unique(fold) if fold.any() else ():
-        held = fold == number
-        with warnings.catch_warnings(action="ignore"):  # `calibrate` has warned, for all the rows
-            found = _thresholds(probabilities[~held], targets[~held], precision, groups[~held])
-        for name, values in decision.targets.answers(probabilities[held], found).items():
-            answers[name][held] = values
-    return answers
+def _promise(asked: Asked, decision: Decision, rows: Judged, given: np.ndarray) -> Promise | None:
+    """The precision of all the answers, as far as the rows show it."""
+    if asked.precision is None:
+        return None
+    right, shown = rows.members[given], 0.0
+    if (rows.probabilities >= decision.flag_from.numpy()).any():
+        _check_agrees(asked.precision, right, "all the answers")
+    if len(right):
+        texts, classes = np.nonzero(given)
+        groups = np.unique(np.stack([rows.groups[texts], classes]), axis=1, return_inverse=True)[1]
+        shown = wilson(right.mean(), independent_rows(groups.ravel())[-1], CONFIDENCE)[0]
+    promise: Promise = {"precision": _up_to(asked.precision, shown), "rows": len(given)}
+    if shown < asked.precision:
+        promise["asked"] = asked.precision
+    return promise
 
 
-def _thresholds(
-    probabilities: np.ndarray,
-    targets: np.ndarray,
-    precision: float | None,
-    groups: np.ndarray | None,
-) -> Thresholds:
-    if targets.ndim == 2:
-        found = class_thresholds(probabilities, targets, precision, groups)
-        return Thresholds(0.0, found.astype(np.float32))
-    claims = probabilities.max(1), probabilities.argmax(1) == targets
-    if precision is None:  # With no off-topic rows, abstaining gains nothing, and this is 0.
-        threshold = most_right_threshold(*claims, targets == NO_CLASS)
-    else:
-        threshold = threshold_for(precision, *claims, groups)
-    return Thresholds(threshold, np.full(probabilities.shape[1], 0.5))
+def _class_promises(
+    asked: Asked, decision: Decision, rows: Judged, given: np.ndarray
+) -> Iterator[ClassPromise]:
+    members, flag_from = rows.members, decision.flag_from.numpy()
+    for measure, shares in {"recall": asked.recalls, "precision": asked.precisions}.items():
+        counted, right = (members, given) if measure == "recall" else (given, members)
+        thresholds = flag_from if measure == "recall" else decision.floors.numpy()
+        for index, share in shares.items():
+            own, name = counted[:, index], quoted(asked.names[index])
+            hits = right[own, index]
+            shown = shown_by(hits, rows.groups[own])
+            if measure == "precision" and index in asked.recalls:
+                _check_agrees(share, hits, f"the answers {name}")
+            if measure == "recall" and shown < share and not hits.all():
+                raise ValueError(
+                    f"The promises contradict each other: a text has one label, and the other "
+                    f"recalls leave only {hits.mean():.1%} for {name}. Lower one of them."
+                )
+            if shown < share:
+                what = "examples of the class" if measure == "recall" else "answers, all right"
+                warnings.warn(
+                    f"The held-out rows show a {measure} of only {_up_to(share, shown):.1%} for "
+                    f"{name}, from {len(hits):,} of them, so the model promises that. To show "
+                    f"{share:g} takes at least {examples_needed(share)} {what}; label more.",
+                    stacklevel=4,
+                )
+            yield {
+                "label": asked.names[index],
+                "measure": measure,
+                "asked": share,
+                "shown": _up_to(share, shown),
+                "rows": len(hits),
+                "threshold": float(thresholds[index]),
+                "flagged": float(given[:, index].mean()),
+            }
 
 
-def check_precision(precision: float | None) -> None:
-    if precision is not None and not 0 < precision <= 1:
-        raise ValueError(f"precision is {precision}, but must be a fraction such as 0.95.")
+def _check_agrees(precision: float, right: np.ndarray, whose: str) -> None:
+    """Refuse a precision that the answers which a recall forces do not reach."""
+    if len(right) and right.mean() < precision:
+        raise ValueError(
+            f"The promises contradict each other: at that recall, {right.mean():.1%} of {whose} "
+            f"are right, and the precision is {precision:g}. Lower one of them, or label more rows."
+        )
+
+
+def _up_to(asked: float, shown: float) -> float:
+    return asked if shown >= asked else math.floor(1000 * shown) / 1000

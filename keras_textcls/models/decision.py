@@ -14,19 +14,26 @@ from keras_textcls.models.targets import targets_for
 UNCALIBRATED_SCALES = (0.5, 2.5)
 """Of the network and the linear branch, until `calibrate` has seen held-out rows."""
 NEVER = 1e9
-"""A lead that no text's margins reach."""
+"""A lead or a probability that no text reaches."""
+BY_CLASS = {"class_offsets": 0.0, "favour": 1.0, "flag_from": NEVER, "floors": 0.0}
+"""The last weights of a `Decision`, each with the value at which it changes nothing."""
 
 
 @keras.saving.register_keras_serializable(package="keras_textcls")
 class Decision(keras.layers.Layer):
     """Holds what `calibrate` learns.
 
-    The logits are `scales[0] * network + scales[1] * linear + offset`: the two scales' ratio is
-    the linear branch's share, and their size is one over the temperature. `offset` and
-    `class_thresholds` matter to multi-label models only, and `threshold` to the others.
+    The logits are `scales[0] * network + scales[1] * linear + offset + class_offsets`: the two
+    scales' ratio is the linear branch's share, and their size is one over the temperature.
+
+    With one label a text, the answer is the class whose probability times its `favour` is highest,
+    and it is accepted from `threshold` up. A multi-label model has `class_thresholds` instead.
+    Promises come before both: a class is the answer from a probability of `flag_from` up, which
+    gives it its recall, and is refused below its one of `floors`, which gives it its precision.
 
     Where the linear branch's best class leads the next by `exit[0]` or more, the text exits early:
-    its logits are `exit[1] * linear`, and the network need not run. `exit_on` switches that off.
+    its logits are `exit[1] * linear + class_offsets`, and the network need not run. `exit_on`
+    switches that off.
 
     The network and the linear branch give a column for each class that they were built for. Where
     classes have been merged since, a class has several columns, which `pooled` joins at the end.
@@ -66,6 +73,10 @@ class Decision(keras.layers.Layer):
         if can_exit:
             self.exit = self.add_weight((2,), name="exit", **fixed)
             self.exit_on = self.add_weight((), "ones", trainable=False, name="exit_on")
+        self.class_offsets = self.add_weight((self.columns,), name="class_offsets", **fixed)
+        self.favour = self.add_weight((num_classes,), name="favour", **fixed)
+        self.flag_from = self.add_weight((num_classes,), name="flag_from", **fixed)
+        self.floors = self.add_weight((num_classes,), name="floors", **fixed)
         self.built = True
         self.reset(with_linear=False)
 
@@ -79,9 +90,15 @@ class Decision(keras.layers.Layer):
         self.scales.assign(self.prior_scales(with_linear))
         self.offset.assign(0.0)
         self.threshold.assign(0.0)
-        self.class_thresholds.assign(ops.full((self.num_classes,), 0.5))
+        for name, value in ({"class_thresholds": 0.5} | BY_CLASS).items():
+            getattr(self, name).assign(ops.full(getattr(self, name).shape, value))
         if self.can_exit:
             self.exit.assign([NEVER, 0.0])
+
+    def load_own_variables(self, store: Any) -> None:
+        """Models before format 4 lack the last weights, which then keep their neutral values."""
+        for place, weight in enumerate(self.weights[: len(store.keys())]):
+            weight.assign(store[str(place)])
 
     def call(self, logits: Tensor, margins: Tensor | None = None) -> Tensor:
         logits = self.scales[0] * logits + self.offset
@@ -89,7 +106,7 @@ class Decision(keras.layers.Layer):
             logits += self.scales[1] * margins
         if margins is not None and self.can_exit:
             logits = ops.where(self.exits(margins)[:, None], self.exit[1] * margins, logits)
-        return self.pooled(logits)
+        return self.pooled(logits + self.class_offsets)
 
     @property
     def merged(self) -> list[int] | None:
@@ -125,8 +142,12 @@ class Decision(keras.layers.Layer):
         return self.targets.probabilities(logits)
 
     def answers(self, probabilities: Tensor) -> dict[str, Tensor]:
-        """`index`, `confidence` and `accepted` of the likeliest class; multi-label: `selected`."""
+        """The answer's `index`, `confidence` and `accepted`; multi-label: also `selected`."""
         return self.targets.answers(probabilities, self)
+
+    def bars(self) -> np.ndarray:
+        """For each class, the probability from which it is accepted."""
+        return np.asarray(self.targets.bars(self))
 
     def get_config(self) -> dict[str, Any]:
         names = ["num_classes", "multi_label", "linear_share", "can_exit", "merged"]

@@ -12,10 +12,30 @@ class OffTopic(TypedDict):
 
 
 class Promise(TypedDict):
-    """What the threshold was set for. With `agreement`, the rows' labels were a teacher's."""
+    """The precision that some rows showed. `asked` is there if the user asked for more.
+
+    With `agreement`, the rows' labels were a teacher's.
+    """
 
     precision: float
     rows: int
+    asked: NotRequired[float]
+    agreement: NotRequired[bool]
+
+
+class ClassPromise(TypedDict):
+    """The `"recall"` or the `"precision"` of one class that some of its rows showed.
+
+    `threshold` is a probability of the class, and `flagged` the share of all texts that get it.
+    """
+
+    label: Any
+    measure: str
+    asked: float
+    shown: float
+    rows: int
+    threshold: float
+    flagged: float
     agreement: NotRequired[bool]
 
 
@@ -36,7 +56,8 @@ class Arguments(TypedDict):
     settings: dict[str, Any]
     vectors: Any
     class_weight: str | dict[str, float] | None
-    precision: float | None
+    precision: float | dict[str, float] | None
+    recall: NotRequired[dict[str, float] | None]
     backbone_is_function: NotRequired[bool]
 
 
@@ -47,6 +68,7 @@ class Facts:
 
     Attributes:
         learned_rows: For each class, the most rows that one `fit` has given it.
+        former_names: For each name that `relabel` replaced, today's.
         validation: The scores on held-out rows.
         agreement: The scores against a teacher's answers, where there were too few labels.
         shares: Each class's share of the unlabelled texts.
@@ -74,6 +96,8 @@ class Facts:
     shares: dict[str, float] | None = None
     off_topic: OffTopic | None = None
     promise: Promise | None = None
+    class_promises: Sequence[ClassPromise] = ()
+    former_names: Mapping[str, Any] = {}
     warnings: Sequence[str] = ()
 
     def __init__(self, metadata: dict[str, Any]) -> None:
@@ -82,6 +106,22 @@ class Facts:
     def forget(self, *names: str) -> None:
         for name in names:
             vars(self).pop(name, None)
+
+    def thresholds_set(
+        self,
+        off_topic: Sequence[Any],
+        share: float = 0.0,
+        promise: Promise | None = None,
+        class_promises: Sequence[ClassPromise] = (),
+    ) -> None:
+        """Replace what is known of the thresholds. `share` of their rows were off-topic."""
+        self.forget("off_topic", "promise", "class_promises")
+        if off_topic:
+            self.off_topic = {"labels": list(off_topic), "share": share}
+        if promise:
+            self.promise = promise
+        if class_promises:
+            self.class_promises = list(class_promises)
 
     @property
     def off_topic_labels(self) -> tuple[Any, ...]:

@@ -70,7 +70,7 @@ def relabel(model: Model, mapping: Mapping[Any, Any]) -> Model:
             f"{quoted(taken[0])} is the model's label for off-topic texts, and cannot be a class "
             "too. To make a class off-topic, train again with it in off_topic."
         )
-    if change.merges and (model.decision.threshold.numpy() or model.multi_label):
+    if change.merges and (model.decision.bars().any() or model.facts.class_promises):
         warnings.warn(
             "The model keeps its threshold, but merged classes add up their probabilities, so it "
             "may answer more texts, with another precision. Calibrate it again on labelled rows.",
@@ -84,24 +84,36 @@ def relabel(model: Model, mapping: Mapping[Any, Any]) -> Model:
     parts = {name: getattr(source, name) for name in kept}
     metadata = _metadata(model, change)
     new = type(model)(class_names=change.names, metadata=metadata, merged=merged, **parts)
-    for weight, old in zip(new.decision.weights, model.decision.weights, strict=True):
-        if weight is not new.decision.class_thresholds:
-            weight.assign(old.numpy())
-    thresholds = change.summed(model.decision.class_thresholds.numpy())
-    new.decision.class_thresholds.assign(thresholds / np.bincount(change.places))
+    _carry_decision(model, new, change)
     return new
+
+
+def _carry_decision(old: TextModel, new: TextModel, change: Relabelling) -> None:
+    """A merged class gets the mean of its parts' thresholds and favour, and no promise."""
+    sizes = np.bincount(change.places)
+    for weight, before in zip(new.decision.weights, old.decision.weights, strict=True):
+        if weight.name in ("class_thresholds", "favour"):
+            weight.assign(change.summed(before.numpy()) / sizes)
+        elif weight.name in ("flag_from", "floors"):
+            weight.assign(np.where(sizes == 1, change.summed(before.numpy()), weight.numpy()))
+        else:
+            weight.assign(before.numpy())
 
 
 def _metadata(model: TextModel, change: Relabelling) -> dict[str, Any]:
     """With what is kept by class under the new names. A merge drops the scores and the promise."""
     facts = Facts(copy.deepcopy(model.metadata))
     pairs = zip(model.class_names, change.places, strict=True)
-    new_names = {str(old): str(change.names[place]) for old, place in pairs}
+    new_names = {str(old): change.names[place] for old, place in pairs}
+    former = {old: new_names[str(name)] for old, name in facts.former_names.items()} | new_names
+    facts.forget("former_names")
+    if replaced := {old: new for old, new in former.items() if not is_among(old, change.names)}:
+        facts.former_names = replaced
 
     def renamed(by_class: Mapping[str, Any], join: Callable[[list[Any]], Any]) -> dict[str, Any]:
         parts = defaultdict(list)
         for name, value in by_class.items():
-            parts[new_names.get(name, name)].append(value)
+            parts[str(new_names.get(name, name))].append(value)
         return {name: join(values) for name, values in parts.items()}
 
     if facts.descriptions:
@@ -112,6 +124,11 @@ def _metadata(model: TextModel, change: Relabelling) -> dict[str, Any]:
         facts.arguments["class_weight"] = renamed(weights, statistics.fmean)
     if facts.learned_rows:
         facts.learned_rows = change.summed(np.array(facts.learned_rows)).tolist()
+    for each in facts.class_promises:
+        each["label"] = new_names[str(each["label"])]
+    if facts.class_promises:
+        alone = [name for name, count in Counter(new_names.values()).items() if count == 1]
+        facts.class_promises = [each for each in facts.class_promises if each["label"] in alone]
     if change.merges:
         facts.forget("promise", "validation", "agreement")
     return vars(facts)

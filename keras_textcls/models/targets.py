@@ -18,8 +18,14 @@ from keras_textcls.text.corpus import NO_CLASS
 
 
 class Targets(ABC):
-    """Attributes: `measure` is the attribute of `Scores` that ranks models, `title` its name."""
+    """One of the two kinds.
 
+    Attributes:
+        exclusive: Whether a text has at most one class.
+        measure: The attribute of `Scores` that ranks models. `title` is its name in words.
+    """
+
+    exclusive: bool
     measure: str
     title: str
 
@@ -44,6 +50,15 @@ class Targets(ABC):
     def answers(self, probabilities: Tensor, decision: Any) -> dict[str, Tensor]:
         """What the decision's thresholds make of the probabilities."""
 
+    def bars(self, decision: Any) -> Tensor:
+        """For each class, the probability from which the decision accepts it."""
+        common = decision.threshold if self.exclusive else decision.class_thresholds
+        return ops.minimum(ops.maximum(decision.floors, common), decision.flag_from)
+
+    def given(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
+        """Those of the `indicators` that were accepted."""
+        return self.indicators(answers, num_classes) & np.asarray(answers["accepted"])[:, None]
+
     @abstractmethod
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         """The answers in the form of a corpus's targets, whether or not they were accepted."""
@@ -66,6 +81,7 @@ class Targets(ABC):
 
 
 class OneLabel(Targets):
+    exclusive = True
     measure = title = "accuracy"
 
     def loss(self) -> keras.losses.Loss:
@@ -84,8 +100,13 @@ class OneLabel(Targets):
         return ops.one_hot(ops.argmax(rows, -1), rows.shape[-1], dtype="float32")
 
     def answers(self, probabilities: Tensor, decision: Any) -> dict[str, Tensor]:
-        answers = _likeliest(probabilities)
-        return answers | {"accepted": ops.greater_equal(answers["confidence"], decision.threshold)}
+        probabilities = ops.cast(probabilities, "float32")
+        ratios = probabilities / decision.flag_from
+        flagged = ops.max(ratios, -1, keepdims=True) >= 1
+        index = ops.argmax(ops.where(flagged, ratios, probabilities * decision.favour), -1)
+        confidence = ops.take_along_axis(probabilities, index[:, None], 1)[:, 0]
+        accepted = confidence >= ops.take(self.bars(decision), index)
+        return {"index": index, "confidence": confidence, "accepted": accepted}
 
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["index"], np.int32)
@@ -110,6 +131,7 @@ class OneLabel(Targets):
 
 
 class ManyLabels(Targets):
+    exclusive = False
     measure, title = "macro_f1", "macro-F1"
 
     def loss(self) -> keras.losses.Loss:
@@ -128,8 +150,9 @@ class ManyLabels(Targets):
         return ops.cast(ops.greater_equal(rows, 0.5), "float32")
 
     def answers(self, probabilities: Tensor, decision: Any) -> dict[str, Tensor]:
-        selected = ops.greater_equal(probabilities, decision.class_thresholds)
-        return _likeliest(probabilities) | {"accepted": ops.any(selected, -1), "selected": selected}
+        selected = ops.greater_equal(probabilities, self.bars(decision))
+        best = {"index": ops.argmax(probabilities, -1), "confidence": ops.max(probabilities, -1)}
+        return best | {"accepted": ops.any(selected, -1), "selected": selected}
 
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["selected"]).astype(np.uint8)
@@ -149,7 +172,3 @@ class ManyLabels(Targets):
 
 def targets_for(multi_label: bool) -> Targets:
     return ManyLabels() if multi_label else OneLabel()
-
-
-def _likeliest(probabilities: Tensor) -> dict[str, Tensor]:
-    return {"index": ops.argmax(probabilities, -1), "confidence": ops.max(probabilities, -1)}

@@ -21,7 +21,7 @@ _WRONG_LABELS = (
 )
 
 
-class _Cuts(NamedTuple):
+class Cuts(NamedTuple):
     """Every way to cut some claims by their confidence, from the strictest to the most lenient.
 
     Attributes:
@@ -35,7 +35,7 @@ class _Cuts(NamedTuple):
     independent: np.ndarray
 
     @classmethod
-    def of(cls, confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> "_Cuts":
+    def of(cls, confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> "Cuts":
         order = np.argsort(-confidence, kind="stable")
         ranked = confidence[order].astype(np.float64)
         ends = np.flatnonzero(np.diff(ranked, append=-1))
@@ -57,6 +57,8 @@ class _Cuts(NamedTuple):
 
     def suggests_wrong_labels(self, precision: float) -> bool:
         """Whether the surest answers miss the precision, and are hardly better than the next."""
+        if self.thresholds[0] >= 1:  # The first answers are those that a recall forces.
+            return False
         surest, most = self.given.searchsorted(np.array([1, 2]) * SUREST_SHARE * self.given[-1])
         wrong = (self.given - self.right) / self.given
         return bool(self.bounds()[1][surest] < precision and wrong[surest] > 0.6 * wrong[most])
@@ -73,7 +75,7 @@ def threshold_for(
     if not right.any():
         _warn(precision, "every held-out answer is wrong, so the model always abstains")
         return np.inf
-    cuts = _Cuts.of(confidence, right, np.arange(len(right)) if groups is None else groups)
+    cuts = Cuts.of(confidence, right, np.arange(len(right)) if groups is None else groups)
     bounds = cuts.bounds()[0]
     place = np.flatnonzero(bounds >= min(precision, bounds.max()))[-1]
     share, noisy = cuts.given[place] / len(right), cuts.suggests_wrong_labels(precision)
@@ -95,7 +97,7 @@ def threshold_for(
 
 def most_right_threshold(confidence: np.ndarray, right: np.ndarray, off_topic: np.ndarray) -> float:
     """The threshold that gets most rows right, where abstaining is right for the off-topic ones."""
-    cuts = _Cuts.of(confidence, right.astype(int) - off_topic, np.arange(len(right)))
+    cuts = Cuts.of(confidence, right.astype(int) - off_topic, np.arange(len(right)))
     place = np.flatnonzero(cuts.right == cuts.right.max())[-1]
     return 0.0 if place == len(cuts.right) - 1 else float(cuts.thresholds[place])
 
@@ -115,10 +117,10 @@ def class_thresholds(
     cells = groups[:, None].astype(np.int64) * classes + np.arange(classes)
     thresholds, alone = np.full(classes, 0.5), np.zeros(classes, bool)
     for index in np.flatnonzero(targets.sum(0) >= MIN_POSITIVES):
-        cuts = _Cuts.of(probabilities[:, index], targets[:, index], groups)
+        cuts = Cuts.of(probabilities[:, index], targets[:, index], groups)
         thresholds[index], alone[index] = cuts.best_f1(precision)
     if targets.any() and not alone.all():
-        pooled = _Cuts.of(probabilities.ravel(), targets.ravel(), cells.ravel())
+        pooled = Cuts.of(probabilities.ravel(), targets.ravel(), cells.ravel())
         thresholds[~alone] = pooled.best_f1(precision)[0]
     if precision is None:
         return thresholds

@@ -17,14 +17,14 @@ FILE_NAME = "description.json"
 FORMAT_VERSION = 1
 IMAGE, TEXT_IMAGE = "tensorflow/serving:2.20.0", "tensorflow/serving:2.19.1"
 """The second is the latest whose build links the Unicode data that tensorflow-text's ops need."""
-_WHERE_PRESENT = ("agreement", "off_topic", "promise")
+_WHERE_PRESENT = ("agreement", "off_topic", "promise", "class_promises")
 _TEXT_OPS = ("CaseFold", "Normalize", "Sentencepiece", "Wordpiece")
 
 
 def describe(model: TextModel) -> dict[str, Any]:
     """What a model and its export share. It holds none of the user's texts."""
     names = [str(name) for name in model.class_names]
-    thresholds = dict(zip(names, model.decision.class_thresholds.numpy().tolist(), strict=True))
+    thresholds = dict(zip(names, model.decision.bars().tolist(), strict=True))
     # Both exports answer with strings. Labels that are numbers or booleans are also kept as such.
     optional = {} if names == model.class_names else {"labels": model.class_names}
     optional |= {x: model.metadata[x] for x in _WHERE_PRESENT if x in model.metadata}

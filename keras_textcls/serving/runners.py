@@ -18,7 +18,7 @@ class Runner(ABC):
     """An opened export.
 
     Attributes:
-        threshold: If it is set, it replaces the export's own thresholds.
+        threshold: If it is set, it replaces the export's own, as a model's `threshold` does.
     """
 
     description: dict[str, Any]
@@ -37,16 +37,29 @@ class Runner(ABC):
         most = self.description["input"]["max_bytes"]
         raw = [text[:most].encode(errors="replace") for text in texts]
         batches = [self.run(raw[n : n + BATCH_SIZE]) for n in range(0, len(raw), BATCH_SIZE)]
-        probabilities = np.concatenate([each["probabilities"] for each in batches])
-        many, names = self.description["multi_label"], self.class_names
-        if self.threshold is None:
-            passed = np.concatenate([x["selected" if many else "accepted"] for x in batches])
-        else:
-            passed = (probabilities if many else probabilities.max(1)) >= self.threshold
-        if many:
-            return probabilities, [list(itertools.compress(names, x)) for x in passed.tolist()]
-        choices = np.array([*names, None], object)
-        return probabilities, choices[np.where(passed, probabilities.argmax(1), -1)].tolist()
+        found = {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
+        probabilities, names = found["probabilities"], self.class_names
+        if self.description["multi_label"]:
+            selected = found["selected"] if self.threshold is None else self._passes(probabilities)
+            return probabilities, [list(itertools.compress(names, x)) for x in selected.tolist()]
+        places = {name: place for place, name in enumerate(self.description["classes"])}
+        index = np.array([places[x if isinstance(x, str) else x.decode()] for x in found["label"]])
+        accepted = found["accepted"]
+        if self.threshold is not None:
+            accepted = self._passes(probabilities)[np.arange(len(index)), index]
+        return probabilities, np.array([*names, None], object)[
+            np.where(accepted, index, -1)
+        ].tolist()
+
+    def _passes(self, probabilities: np.ndarray) -> np.ndarray:
+        """Which probabilities reach `threshold`, or the threshold of their class's promise."""
+        bars = np.full(probabilities.shape[1], self.threshold)
+        for measure, pick in (("precision", max), ("recall", min)):
+            for each in self.description.get("class_promises", ()):
+                if each["measure"] == measure:
+                    place = self.class_names.index(each["label"])
+                    bars[place] = pick(bars[place], each["threshold"])
+        return np.asarray(probabilities >= bars)
 
 
 class OnnxRunner(Runner):

@@ -14,11 +14,11 @@ from keras_textcls.teachers.labellers import AskedLabeller, Labeller
 from keras_textcls.teachers.paid import PaidLabeller
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.teacher import Teacher
-from keras_textcls.teachers.texts import Texts
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.state import Texts
 from keras_textcls.transformer.embedder import embedder_for
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.pieces import PieceEncoder

@@ -6,6 +6,7 @@ from keras_textcls.classifier import TextClassifier
 from keras_textcls.classifier.loading import load_model
 from keras_textcls.data.atomic import private_folder
 from keras_textcls.models.pretrained import PRETRAINED
+from keras_textcls.models.promise import Asked
 from keras_textcls.teachers.cache import despite_a_full_disk
 from keras_textcls.teachers.folder import CHECKPOINT, TEACHER, TeachingFolder
 from keras_textcls.training import stages
@@ -34,13 +35,13 @@ def fine_tuned(job: Job, plan: Plan, folder: TeachingFolder, progress: Progress)
         settings=settings | {"validation_split": 0},
         vectors=None,
         class_weight=None,  # They weigh the student's rows, and would count twice.
-        precision=None,
+        asked=Asked(),
+        by_agreement=False,
         facts={},
         defaults=Defaults(format_2_backbone=job.defaults.format_2_backbone),
     )
     checkpoint, user = Checkpoint(folder.file(CHECKPOINT), job.strategy), UserCallbacks()
-    if resolved := checkpoint.results.get(stages.RESOLVED):
-        own = dataclasses.replace(own, defaults=Defaults.stored(**resolved))
+    own = own.resumed(checkpoint.state)
     rows = plan_rows(own, split_rows(own))
     validated = stages.validate(own, rows, checkpoint, progress, user)
     model = stages.finish(validated, own, rows, checkpoint, progress, user)

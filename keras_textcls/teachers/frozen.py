@@ -16,12 +16,12 @@ from keras_textcls.teachers import matching
 from keras_textcls.teachers.answers_file import Entry
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
 from keras_textcls.teachers.request import Teaching
-from keras_textcls.teachers.texts import Texts
 from keras_textcls.text import sketches
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.state import Texts
 from keras_textcls.transformer.head import Head, fit_head, sample_for_head, set_head
 from keras_textcls.transformer.word_table import WordTable
 

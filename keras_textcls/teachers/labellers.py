@@ -10,9 +10,9 @@ import numpy as np
 
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.teachers.cache import CachedTeacher
-from keras_textcls.teachers.texts import Texts
 from keras_textcls.training.plan import Fold
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.state import Texts
 from keras_textcls.transformer.network import is_transformer
 from keras_textcls.transformer.word_table import WordTable
 

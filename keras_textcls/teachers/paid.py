@@ -12,13 +12,14 @@ from keras_textcls.teachers.choosing import choose
 from keras_textcls.teachers.frozen import FrozenLabeller
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
 from keras_textcls.teachers.request import Teaching
-from keras_textcls.teachers.texts import MOST_RESERVED, NO_FOLD, Texts, held_share, unseen
+from keras_textcls.teachers.texts import MOST_RESERVED, NO_FOLD, held_share, unseen
 from keras_textcls.teachers.watch import Watch
 from keras_textcls.text.corpus import Corpus, group_of
 from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold, Plan
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.state import Texts
 
 DEFAULT_BUDGET = 1000
 ROUNDS = 5

@@ -1,7 +1,6 @@
 """What the user asked of a teacher, and what a first call shows about it."""
 
 import dataclasses
-import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from keras_textcls.teachers.matching import phrases
 from keras_textcls.teachers.teacher import AUTO, PAID_BATCH, Answer, Teacher
 from keras_textcls.training.identity import PROBE, Identity, as_stored, digest
 from keras_textcls.training.job import Job
+from keras_textcls.training.plan import lacks_random_rows
 from keras_textcls.training.progress import Progress
 
 PROBED_TEXTS = 64
@@ -28,9 +28,11 @@ class Teaching:
         teacher: `None` for a transformer that is yet to be trained.
         named: Whether the user gave `classes`, so that their names count as evidence.
         unlabelled: A sample of those texts in a random order, of `unlabelled_rows` in all.
-        answers_path: Where a paid teacher's answers go, if anywhere.
+        answers_path: Where a paid teacher's answers go; by default, to the user's cache.
+        earlier: Other files that may hold its answers; see `AnswersFile`.
         answers: Those answers, once the teacher is known to be paid.
         probe: A free function's first answers, which tell it from others of its name.
+        trusted: Whether the teacher is taken to be free and unchanged, without asking it anything.
     """
 
     teacher: Teacher | None
@@ -43,12 +45,15 @@ class Teaching:
     keep_teacher: Path | None = None
     answers: AnswersFile | None = None
     probe: tuple[Answer, ...] = ()
+    earlier: list[Path] | None = None
+    trusted: bool = False
 
     def by_agreement(self, job: Job) -> bool:
         """Whether the student is judged against its teacher, for want of labels."""
         enough = max(FEWEST_LABELS, FEWEST_LABELS_A_CLASS * len(job.corpus.class_counts()))
         may = self.named or self.budget is not None
-        return may and bool(self.unlabelled) and job.validation is None and len(job.corpus) < enough
+        few = len(job.corpus) < enough or lacks_random_rows(job.corpus)
+        return may and bool(self.unlabelled) and job.validation is None and few
 
     def named_examples(self) -> list[tuple[str, int]]:
         """Each class's name and description, with its place. It may have no other texts."""
@@ -61,7 +66,9 @@ class Teaching:
         teacher = self.teacher
         if teacher is None or teacher.model is not None:
             return self
-        answers, first = AnswersFile(self.answers_path, teacher), list[Answer]()
+        if self.trusted:
+            return dataclasses.replace(self, teacher=dataclasses.replace(teacher, paid=False))
+        answers, first = AnswersFile(self.answers_path, teacher, self.earlier), list[Answer]()
         if teacher.paid or (teacher.paid is None and answers.is_begun()):
             return self._paid(teacher, answers, [])
         texts = (self.unlabelled or list(dict.fromkeys(job.corpus.each_text())))[:PROBED_TEXTS]
@@ -69,7 +76,8 @@ class Teaching:
             progress.say(
                 f"{teacher.name} will be asked about up to "
                 f"{len(self.unlabelled) + len(job.validation or job.corpus):,} real texts, and if "
-                "it gives probabilities, about made-up ones too; budget sets a limit."
+                "it gives probabilities, about made-up ones too. If it gives class names, the "
+                "limit is 1,000 texts; budget sets another."
             )
             first, complete = teacher.call(texts[:PAID_BATCH])
             if not complete:
@@ -98,12 +106,6 @@ class Teaching:
         with answers.opened():
             for answer in first:
                 answers.append(answer, random=bool(self.unlabelled))
-        if answers.path is None:
-            warnings.warn(
-                f'The answers of {teacher.name} will not be kept; give answers="answers.jsonl", so '
-                "that nothing is paid for twice.",
-                stacklevel=4,
-            )
         return dataclasses.replace(
             self, teacher=dataclasses.replace(teacher, paid=True), answers=answers
         )

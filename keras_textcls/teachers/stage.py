@@ -15,13 +15,14 @@ from keras_textcls.teachers.folder import TeachingFolder
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.taught_corpus import TaughtCorpus
-from keras_textcls.teachers.texts import EVERY_FOLD, Texts
+from keras_textcls.teachers.texts import EVERY_FOLD
 from keras_textcls.teachers.verdict import Verdict, judge
 from keras_textcls.teachers.watch import BrokenTeacherError
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold, Plan
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.state import Texts
 
 
 def teach(
@@ -116,7 +117,7 @@ def _students_plan(
         labeller.word_table if wanted and labeller.word_table else job.vectors,
         inbox=inbox,
         spare=everything.take(extra[withheld & ~held]),
-        by_agreement=teaching.by_agreement(job),
+        by_agreement=plan.by_agreement or teaching.by_agreement(job),
         taught=True,
         version=labels.version,
     )

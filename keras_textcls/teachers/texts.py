@@ -1,7 +1,5 @@
 """Choosing the texts that a teacher labels, so that no fold learns from its own held-out ones."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from keras_textcls.teachers import augmenting
@@ -10,6 +8,7 @@ from keras_textcls.text.corpus import Corpus, group_of
 from keras_textcls.text.near_copies import near_copies_of
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
+from keras_textcls.training.state import Texts
 
 NO_FOLD, EVERY_FOLD = -1, -2
 MOST_PROBABILITIES = 100_000_000
@@ -18,20 +17,6 @@ TEXTS_A_CLASS, MOST_NAME_COPIES = 100, 4
 MOST_RESERVED = 1500
 SPARE_SHARE, AGREEMENT_SHARE, PROMISE_SHARE = 0.1, 0.2, 0.3
 """Of the unlabelled texts, the share that sets the early exit, measures agreement, or promises."""
-
-
-class Texts(NamedTuple):
-    """The unlabelled texts, and those that are made up. It is plain data.
-
-    Attributes:
-        barred: For each of both, the fold that must not learn it, or `NO_FOLD` or `EVERY_FOLD`.
-        reserved: How many of the first real texts only the last round learns from.
-    """
-
-    real: list[str]
-    made_up: list[str]
-    barred: list[int]
-    reserved: int
 
 
 def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:
@@ -59,7 +44,7 @@ def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:
 def held_share(job: Job, plan: Plan, teaching: Teaching) -> float:
     if not teaching.by_agreement(job):
         return SPARE_SHARE if plan.folds else 0.0
-    usual = AGREEMENT_SHARE if job.precision is None else PROMISE_SHARE
+    usual = AGREEMENT_SHARE if not job.asked else PROMISE_SHARE
     return usual if plan.recipe.validation_split is None else plan.recipe.validation_split
 
 

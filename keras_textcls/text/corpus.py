@@ -38,7 +38,7 @@ class Corpus:
         source: The files or the table that the rows were read from, if any.
         declared: The classes that the user named, if any. Some may have no rows.
         off_topic: The labels that mean "none of these", and so are no classes.
-        chosen: For each row of the store, whether it was picked for being hard, and not at random.
+        chosen: For each row, whether it was picked for being hard, and not at random.
     """
 
     def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
@@ -107,14 +107,31 @@ class Corpus:
         marked._content = self._content + ascii(given).encode()
         return marked
 
+    def is_chosen(self) -> np.ndarray:
+        """For each row, whether it was picked for being hard. Such rows cannot measure a model."""
+        return self.chosen[self.rows]
+
     def is_off_topic(self) -> np.ndarray:
         """For each row, whether it has an off-topic label and no class."""
         off = [label != () and not self.classes_in(label) for label in self.labels]
         return np.array(off, bool)[self.label_ids[self.rows]]
 
-    def is_chosen(self) -> np.ndarray:
-        """For each row, whether it was picked for being hard. Such rows cannot measure a model."""
-        return self.chosen[self.rows]
+    def renamed(self, names: Mapping[str, Any]) -> Self:
+        """The same rows, in which each label that is spelled like a key has that key's value."""
+        if not any(str(label) in names for label in self.class_counts()):
+            return self
+
+        def rename(label: Any) -> Any:
+            if isinstance(label, tuple):
+                return tuple(dict.fromkeys(map(rename, label)))
+            return names.get(str(label), label)
+
+        other, labels = copy.copy(self), list(map(rename, self.labels))
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        other.labels = list(numbers)
+        other.label_ids = np.array([numbers[label] for label in labels], np.int32)[self.label_ids]
+        other._content = self._content + ascii(labels).encode()
+        return other
 
     def in_scope(self) -> Self:
         """The rows that are not off-topic."""

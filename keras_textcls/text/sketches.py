@@ -41,6 +41,11 @@ def holds(sketch: str, groups: np.ndarray) -> np.ndarray:
     return np.isin(_of(groups), _parts(sketch)[0])
 
 
+def has_learned(sketch: str, groups: np.ndarray) -> np.ndarray:
+    """Like `has_met`, without the texts that were only passed over."""
+    return holds(sketch, groups) | _in_filters(_parts(sketch)[2], _of(groups))
+
+
 def has_met(sketch: str, groups: np.ndarray) -> np.ndarray:
     """Which of these texts were trained on or passed over.
 

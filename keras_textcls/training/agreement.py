@@ -14,8 +14,8 @@ EXAMPLES, EXAMPLES_OF_MANY, MANY_CLASSES = 3, 2, 20
 
 ACCURACY_IS_UNKNOWN = (
     "The accuracy is unknown: the model was compared only with its teacher, which may itself be "
-    "wrong. To measure it, label about 100 random texts (suggest --random writes them to a file), "
-    "and give that file to evaluate."
+    "wrong. Ten minutes of labelling measure it and improve it: keras-textcls label INBOX "
+    "--classes CLASSES -o labels.csv"
 )
 
 
@@ -56,9 +56,8 @@ def survey_classes(
     sample = np.random.default_rng(0).permutation(texts.rows)[:SHARES_FROM_ROWS]
     read = list(texts.take(sample).each_text())
     probabilities = model.predict(read)
-    chosen = np.array(model.targets.hardened(probabilities), bool)
-    if texts.off_topic:
-        chosen &= np.asarray(model.decision.answers(probabilities)["accepted"])[:, None]
+    kind = model.targets.given if texts.off_topic else model.targets.indicators
+    chosen = kind(model.decision.answers(probabilities), model.num_classes)
     shares = dict(zip(map(str, model.class_names), chosen.mean(0).tolist(), strict=True))
     count = EXAMPLES if len(shares) <= MANY_CLASSES else EXAMPLES_OF_MANY
     lines = ["The model's classes, each with its share of the texts, and a few of them at random:"]

@@ -3,7 +3,6 @@
 import json
 import warnings
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.data import atomic_path
+from keras_textcls.training.state import State
 
 FORMAT_VERSION = 3
 REMEDY = "Delete it to start afresh, or choose another with --checkpoint."
@@ -18,36 +18,32 @@ _ARRAY = "$array"
 
 
 class Checkpoint:
-    """Stores each stage's result under a name, and knows nothing of the stages.
+    """Owns a run's `state`, and stores it.
 
-    A result is lists, dicts, numbers, strings and NumPy arrays. The file is a NumPy archive with a
-    JSON `state`. It is replaced in one step, so a kill at any moment leaves a whole one.
+    The file is a NumPy archive with a JSON entry. It is replaced in one step, so a kill at any
+    moment leaves a whole one. It holds the user's texts, so only its owner can read it.
 
     Args:
-        path: The file, or `None` to keep the results in memory.
+        path: The file, or `None` to keep the state in memory.
         strategy: Only its chief writes.
 
     Attributes:
         older: The state and the arrays of a file in an earlier format, until they are migrated.
-        is_current: Whether the file holds all the results.
+        is_current: Whether the file holds the whole state.
     """
 
     def __init__(self, path: Path | None = None, strategy: Any = None) -> None:
         self.path = path
         self.writes = path is not None and (strategy is None or is_chief(strategy))
-        self.results: dict[str, Any] = {}
+        self.state = State()
         self.older: tuple[dict[str, Any], dict[str, np.ndarray]] | None = None
         self.is_current = False
         if path is not None and path.exists():
             self._read(path)
 
-    def once(self, name: str, stage: Callable[[], Any], save: bool = True) -> Any:
-        """The stored result, or else the stage's. A stored tuple comes back as a list."""
-        if name not in self.results:
-            self.results[name] = stage()
-            if save:
-                self.save()
-        return self.results[name]
+    def refuse_if(self, difference: str | None) -> None:
+        if difference:
+            raise ValueError(f"{self.path} is from another training: {difference}. {REMEDY}")
 
     def save(self) -> None:
         """A checkpoint that cannot be written is no reason to lose the training."""
@@ -66,9 +62,9 @@ class Checkpoint:
             arrays[name := str(len(arrays))] = array
             return {_ARRAY: name}
 
-        content = {"format_version": FORMAT_VERSION, "results": self.results}
+        content = {"format_version": FORMAT_VERSION, "results": self.state.stored()}
         state = np.frombuffer(json.dumps(content, default=set_aside).encode(), np.uint8)
-        with atomic_path(path) as partial, partial.open("wb") as file:
+        with atomic_path(path, private=True) as partial, partial.open("wb") as file:
             np.savez(file, state=state, **arrays)
 
     def discard(self) -> None:
@@ -92,4 +88,4 @@ class Checkpoint:
         if version < FORMAT_VERSION:
             self.older = stored, arrays
         else:
-            self.results, self.is_current = stored["results"], True
+            self.state, self.is_current = State.from_stored(stored["results"]), True

@@ -1,6 +1,5 @@
 """The stage that scores the held-out rows. In cross-validation that is every row, in its turn."""
 
-import functools
 import math
 from typing import Any
 
@@ -16,7 +15,7 @@ from keras_textcls.text.splits import divide
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.plan import Fold, Plan
 from keras_textcls.training.progress import Progress
-from keras_textcls.training.recording import Round
+from keras_textcls.training.state import Round
 
 BLENDED_EPOCHS = 0.5
 """With a linear branch or a teacher, the share of the epochs that the other folds get."""
@@ -41,17 +40,18 @@ def cross_validate(
     """
     first.snapshot.restore(model)
     held, others = plan.folds[0].held, plan.folds[1:]
-    found = [model.parts(held.each_text())]
+    own, done = model.parts(held.each_text()), checkpoint.state.folds
     if not others:
-        return held, found[0]
+        return held, own
     title = f"Cross-validating, so that every row counts: {len(others)} more folds"
     try:
-        for number, fold in enumerate(progress.track(others, len(others), title), 2):
-            stage = functools.partial(_fit_fold, model, start, first, plan, fold, own_rates)
-            found.append(Parts(*checkpoint.once(f"fold {number}", stage)))
+        for fold in progress.track(others[len(done) :], len(others) - len(done), title):
+            done.append(_fit_fold(model, start, first, plan, fold, own_rates))
+            checkpoint.save()
     finally:
         first.snapshot.restore(model)  # An error must not hand the user a fold's weights.
     held = held.take(np.concatenate([fold.held.rows for fold in plan.folds]))
+    found = [own, *done]
     logits = np.concatenate([part.logits for part in found])
     if model.linear is None:
         return held, Parts(logits, None)

@@ -14,6 +14,7 @@ import numpy as np
 
 from keras_textcls.models.architectures import find_architecture
 from keras_textcls.models.lexicon import PRETRAINED_VECTORS
+from keras_textcls.models.recipe import Recipe
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.vectors import WORD2VEC, find_vectors
 from keras_textcls.training.job import Job
@@ -25,6 +26,7 @@ LAYERS = "network's layers"
 PROBE = "teacher's answers"
 """A function's probabilities for a few texts. They are compared within a tolerance."""
 PROBE_TOLERANCE = 1e-3
+WHOLE_RECIPE = "a Recipe"
 _UNSET = "left to its default"
 
 
@@ -37,12 +39,11 @@ def identity_of(job: Job) -> Identity:
         "architecture": find_architecture(job.architecture).name,
         LAYERS: _own_layers(job),
         "seed": job.seed,
-        "recipe": job.recipe if isinstance(job.recipe, str) else "a Recipe",
+        "recipe": job.recipe if isinstance(job.recipe, str) else WHOLE_RECIPE,
         **({} if isinstance(job.recipe, str) else dataclasses.asdict(job.recipe)),
         **job.given_settings(),
         "word vectors' data": job.vectors and _vectors_digest(job.vectors),
         "backbone's data": job.function and embedder_for(job.function, job.corpus).identity,
-        "precision": job.precision,
     }
     return as_stored(identity)
 
@@ -51,9 +52,14 @@ def as_stored(identity: Identity) -> Identity:
     return dict(json.loads(json.dumps({x: y for x, y in identity.items() if y is not None})))
 
 
-def difference(stored: Identity, now: Identity) -> str | None:
-    """The first thing that has changed, in words."""
-    for name in stored | now:
+def difference(stored: Identity, now: Identity, recipe: dict[str, Any] | None = None) -> str | None:
+    """The first thing that has changed, in words.
+
+    Args:
+        recipe: The stored run's. A whole `Recipe` has gained fields since, which do not count.
+    """
+    newer = vars(Recipe()).keys() - recipe if recipe and now["recipe"] == WHOLE_RECIPE else ()
+    for name in (name for name in stored | now if name not in newer):
         was, value = stored.get(name, _UNSET), now.get(name, _UNSET)
         if name == PROBE and _UNSET not in (was, value) and np.shape(was) == np.shape(value):
             if np.abs(np.subtract(was, value)).max() > PROBE_TOLERANCE:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import tensorflow as tf
@@ -10,9 +11,11 @@ import tensorflow as tf
 from keras_textcls.models.architectures import ArchitectureLike, find_architecture
 from keras_textcls.models.facts import Arguments
 from keras_textcls.models.lexicon import Vectors
+from keras_textcls.models.promise import Asked
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.text.corpus import ClassWeight, Corpus
 from keras_textcls.training.defaults import Defaults
+from keras_textcls.training.state import State
 from keras_textcls.transformer.embedder import EmbeddingFunction
 
 
@@ -25,6 +28,9 @@ class Job:
         validation: The user's own validation rows, if there are any.
         settings: The fields of `Recipe` that the user gave by name.
         function: The user's `backbone`, if that is a function. `settings` then holds its name.
+        asked: The promises.
+        traffic: A random sample of the unlabelled texts, which a promise must hold for.
+        by_agreement: Whether the validation rows' labels are a teacher's answers.
         facts: For the model's metadata.
         defaults: Today's, unless the job goes on from a checkpoint or a sweep.
     """
@@ -36,12 +42,18 @@ class Job:
     settings: dict[str, Any]
     vectors: Vectors
     class_weight: ClassWeight
-    precision: float | None
+    asked: Asked
     seed: int
     strategy: tf.distribute.Strategy
     function: EmbeddingFunction | None = None
+    traffic: Sequence[str] = ()
+    by_agreement: bool = False
     facts: dict[str, Any] = field(default_factory=dict)
     defaults: Defaults = field(default_factory=Defaults)
+
+    def resumed(self, state: State) -> "Job":
+        """The job with the defaults that built the state's model, if it has one yet."""
+        return replace(self, defaults=Defaults.stored(**state.resolved)) if state.resolved else self
 
     def given_settings(self) -> dict[str, Any]:
         """`settings`, as JSON holds them."""
@@ -60,7 +72,7 @@ class Job:
             "settings": self.given_settings(),
             "vectors": self.vectors and os.fspath(self.vectors),
             "class_weight": weights,
-            "precision": self.precision and float(self.precision),
+            **self.asked.arguments(),
             "backbone_is_function": self.function is not None,
         }
         return json.loads(json.dumps(arguments))

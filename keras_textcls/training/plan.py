@@ -1,5 +1,6 @@
 """Which rows a run trains on and is judged on, and with what recipe."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,18 +13,13 @@ from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.near_copies import copy_groups
 from keras_textcls.text.splits import Grouping, divide, held_out
 from keras_textcls.training.job import Job
+from keras_textcls.training.state import Split
 from keras_textcls.transformer.word_table import WordTable
 
 FOLDS = 5
 FOLDED_ROWS = 2000
 """Up to here, a validation split is too small to trust, and every row is validated in its turn."""
-
-
-class Split(NamedTuple):
-    """As plain data, the labelled rows that each fold holds out, and the settings behind that."""
-
-    held: list[np.ndarray]
-    settings: dict[str, Any]
+FEWEST_RANDOM_ROWS = 30
 
 
 class Fold(NamedTuple):
@@ -69,18 +65,34 @@ class Plan:
         return self.folds[0].held if self.folds else None
 
 
+def fair_rows(corpus: Corpus) -> Corpus:
+    """The rows that may be validated on: not those picked for being hard, nor copies of them."""
+    if not (chosen := corpus.is_chosen()).any():
+        return corpus
+    groups = copy_groups(corpus)[corpus.rows]
+    return corpus.take(corpus.rows[~np.isin(groups, groups[chosen])])
+
+
+def lacks_random_rows(corpus: Corpus) -> bool:
+    return len(fair_rows(corpus)) < min(FEWEST_RANDOM_ROWS, len(corpus))
+
+
 def split_rows(job: Job, folded_rows: int = FOLDED_ROWS) -> Split:
     """Up to `folded_rows` rows are cross-validated, unless the user chose a validation."""
-    settings = validation_settings(job, job.defaults.recipe(job, None), folded_rows, FOLDS)
+    fair = fair_rows(job.corpus)
+    folded = len(job.corpus if folded_rows < FOLDED_ROWS else fair) <= folded_rows
+    settings = validation_settings(job, job.defaults.recipe(job, None), folded)
     if settings["validation_split"] is None:
-        settings["validation_split"] = sizing.validation_share(len(job.corpus))
-    return split_as(job, settings, copy_groups)
+        settings["validation_split"] = sizing.validation_share(max(len(fair), 1))
+    if lacks_random_rows(job.corpus):
+        return Split([], settings | {"folds": None})
+    return split_as(dataclasses.replace(job, corpus=fair), settings, copy_groups)
 
 
-def validation_settings(job: Job, recipe: Recipe, folded_rows: int, count: int) -> dict[str, Any]:
+def validation_settings(job: Job, recipe: Recipe, folded: bool) -> dict[str, Any]:
     folds, share = recipe.folds, recipe.validation_split
-    if folds is None and share is None and len(job.corpus) <= folded_rows:
-        folds = count
+    if folds is None and share is None and folded:
+        folds = FOLDS
     own_share = "validation_split" in job.settings and "folds" not in job.settings
     if job.validation is not None or share == 0 or own_share:
         folds = None
@@ -107,12 +119,15 @@ def plan_rows(job: Job, split: Split) -> Plan:
         job.validation.target_table(names)
         folds = [Fold(everything, job.validation)]
     folds[1:] = [fold for fold in folds[1:] if everything.weights[fold.training.rows].any()]
-    plan = Plan(everything, tuple(folds), recipe.replace(**split.settings), job.vectors)
+    recipe = recipe.replace(**split.settings)
+    plan = Plan(everything, tuple(folds), recipe, job.vectors, by_agreement=job.by_agreement)
     if len(everything) and not everything.weights[plan.training.rows].any():
         raise ValueError("Every training row has the weight 0, so there is nothing to learn.")
     return plan
 
 
 def check_promise(job: Job, plan: Plan) -> None:
-    if job.precision is not None and not plan.folds:
-        raise ValueError("precision needs validation rows, and there are none; hold some out.")
+    if job.asked and not plan.folds:
+        name = "recall" if job.asked.recalls else "precision"
+        remedy = "label more random texts" if lacks_random_rows(job.corpus) else "hold some out"
+        raise ValueError(f"{name} needs validation rows, and there are none; {remedy}.")

@@ -10,7 +10,6 @@ from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.models.copying import plain_copy
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.job import Job
-from keras_textcls.training.recording import FIRST_ROUND
 
 
 @contextlib.contextmanager
@@ -19,7 +18,7 @@ def keeping_the_model(model: TextClassifier, job: Job, checkpoint: Checkpoint) -
     try:
         yield
     except Exception as error:
-        if FIRST_ROUND not in checkpoint.results:
+        if checkpoint.state.first_round is None:
             raise
         error.model = model  # type: ignore[attr-defined]
         if checkpoint.is_current:

@@ -1,6 +1,7 @@
 """The two stages that fit the model which is delivered: on the training rows, and then on all."""
 
 import contextlib
+import dataclasses
 import functools
 import math
 import threading
@@ -17,7 +18,8 @@ from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
 from keras_textcls.training.progress import Progress
-from keras_textcls.training.recording import FIRST_ROUND, LAST_ROUND, Round, fit_round
+from keras_textcls.training.recording import fit_round
+from keras_textcls.training.state import Round
 from keras_textcls.transformer.frozen_states import frozen_states
 
 LAST_ROUND_EPOCHS = 0.25
@@ -36,8 +38,14 @@ def first_round(
     user: UserCallbacks,
 ) -> Round:
     """Fit on the training rows, and end on the epoch that was best on the validation rows."""
-    if (stored := Round.stored(checkpoint, FIRST_ROUND)) and stored.done:
-        return stored
+    state = checkpoint.state
+    if state.first_round and state.first_round.done:
+        return state.first_round
+
+    def store(so_far: Round) -> None:
+        state.first_round = so_far
+        checkpoint.save()
+
     progress.say(_opening_line(model, job, plan))
     _solve_ahead(model, plan, job.seed)
     # `fit` would run a transformer's frozen blocks too, but without showing its progress.
@@ -49,8 +57,8 @@ def first_round(
         model,
         start,
         plan.training,
-        checkpoint,
-        FIRST_ROUND,
+        state.first_round,
+        store,
         early_stopping(recipe) if plan.folds and recipe.patience else None,
         epochs=epochs,
         callbacks=[*user.stoppers, shown, progress],
@@ -76,6 +84,13 @@ def last_round(
     recipe, epochs = model.recipe, _last_round_epochs(model, plan)
     if not epochs or first.diverged:
         return first
+
+    def store(so_far: Round) -> None:
+        """From here on, a resumed run no longer needs the first round's weights."""
+        checkpoint.state.first_round = dataclasses.replace(first, snapshot=Snapshot({}, {}))
+        checkpoint.state.last_round = so_far
+        checkpoint.save()
+
     progress.say(f"Learning from all {len(plan.everything):,} rows.")
     kept = first.kept_epoch(recipe.patience)
     carried = {name: x[kept] for name, x in first.history.items() if name.startswith("val_")}
@@ -85,8 +100,8 @@ def last_round(
         model,
         first.snapshot,
         plan.everything,
-        checkpoint,
-        LAST_ROUND,
+        checkpoint.state.last_round,
+        store,
         None,
         epochs=epochs,
         callbacks=[*([] if user.set_the_rate else [schedule]), shown, progress],

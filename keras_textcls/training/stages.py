@@ -14,7 +14,7 @@ from keras_textcls.classifier.snapshot import Snapshot
 from keras_textcls.models.copying import outside_strategy, plain_copy
 from keras_textcls.training import agreement
 from keras_textcls.training.building import build
-from keras_textcls.training.calibrating import Calibrated, calibrate, uncalibrated
+from keras_textcls.training.calibrating import calibrate, uncalibrated
 from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.folds import cross_validate
@@ -22,11 +22,9 @@ from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan, check_promise
 from keras_textcls.training.progress import Progress
-from keras_textcls.training.recording import FIRST_ROUND, LAST_ROUND, Round
 from keras_textcls.training.rescue import keeping_the_model
 from keras_textcls.training.rounds import first_round, last_round
-
-RESOLVED, CALIBRATED, VERSION = "resolved", "calibrated", "version"
+from keras_textcls.training.state import Calibrated, Round
 
 
 class Validated(NamedTuple):
@@ -43,18 +41,19 @@ def validate(
     check_promise(job, plan)
     model = build(job, plan, progress)
     start = Snapshot.of(model)
-    checkpoint.once(RESOLVED, lambda: job.defaults.resolved_as(model.recipe), save=False)
-    _forget_if_outdated(checkpoint, digest([plan.version, model.encoder.vocabulary]), progress)
+    state, version = checkpoint.state, digest([plan.version, model.encoder.vocabulary])
+    if state.version not in (None, version):  # The weights are for other answers or other words.
+        progress.say("The teacher's answers have changed, so the student starts afresh.")
+        state.forget_training()
+    state.version, state.resolved = version, job.defaults.resolved_as(model.recipe)
     with keeping_the_model(model, job, checkpoint):
         first = first_round(model, start, job, plan, checkpoint, progress, user)
-
-        def judge() -> Calibrated:
+        if plan.folds and state.calibrated is None:
             rates = user.set_the_rate
             held, parts = cross_validate(model, start, first, plan, checkpoint, progress, rates)
-            return calibrate(model, held, parts, job, plan, progress)
-
-        found = checkpoint.once(CALIBRATED, judge) if plan.folds else uncalibrated(plan)
-    return Validated(model, first, Calibrated(*found))
+            state.calibrated = calibrate(model, held, parts, job, plan, progress)
+            checkpoint.save()
+    return Validated(model, first, state.calibrated or uncalibrated(job, plan))
 
 
 def finish(
@@ -78,20 +77,11 @@ def finish(
     model.facts.history, model.facts.arguments = first.history, job.arguments()
     if plan.by_agreement and plan.inbox:
         shares, lines, empty = agreement.survey_classes(model, plan.inbox)
-        model.facts.shares, found = shares, [*found, *empty, agreement.ACCURACY_IS_UNKNOWN]
+        model.facts.shares, found = shares, [*found, *empty]
         for line in lines:
             progress.say(line)
-    model.facts.warnings = found
+    model.facts.warnings = [*found, agreement.ACCURACY_IS_UNKNOWN] if plan.by_agreement else found
     for line in found:
-        warnings.warn(line, stacklevel=4)
+        warnings.warn(line, stacklevel=3)
     outside_strategy(model.compile_from_recipe)
     return model
-
-
-def _forget_if_outdated(checkpoint: Checkpoint, version: str, progress: Progress) -> None:
-    """Weights that learned from other answers, or for another vocabulary, are of no use."""
-    if checkpoint.results.setdefault(VERSION, version) != version:
-        progress.say("The teacher's answers have changed, so the student starts afresh.")
-        trained = (FIRST_ROUND, "fold", CALIBRATED, LAST_ROUND)
-        kept = {x: y for x, y in checkpoint.results.items() if not x.startswith(trained)}
-        checkpoint.results = kept | {VERSION: version}

@@ -1,5 +1,7 @@
 """Checking the arguments of `train` and `tune`, and reading the files that they name."""
 
+import copy
+import dataclasses
 import numbers
 import os
 import warnings
@@ -8,162 +10,170 @@ from typing import Any
 
 from keras_textcls.classifier.devices import warn_of_unused_gpu
 from keras_textcls.classifier.loading import load_model
-from keras_textcls.classifier.strategies import Strategy, resolve_strategy
+from keras_textcls.classifier.strategies import resolve_strategy
 from keras_textcls.data import KnownColumns, check_model_path, read_classes
 from keras_textcls.data.messages import listed
-from keras_textcls.models.architectures import ArchitectureLike, find_architecture
+from keras_textcls.models.architectures import find_architecture
 from keras_textcls.models.assembly import pop_function
-from keras_textcls.models.calibration import check_precision
-from keras_textcls.models.lexicon import PRETRAINED_VECTORS, Vectors
+from keras_textcls.models.facts import Facts
+from keras_textcls.models.lexicon import PRETRAINED_VECTORS
+from keras_textcls.models.promise import Asked, check_promises
 from keras_textcls.models.recipe import Recipe, choose_recipe, warn_of_ignored
-from keras_textcls.teachers.answers_file import check_answers_path
+from keras_textcls.teachers.answers_file import check_answers_path, earlier_files, is_answers_file
 from keras_textcls.teachers.forms import Classes
 from keras_textcls.teachers.matching import prompts
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.sampling import sample_texts
-from keras_textcls.teachers.teacher import AUTO, Teacher, TeacherLike
-from keras_textcls.text.corpus import ClassWeight, Corpus, as_labels, is_among
+from keras_textcls.teachers.teacher import AUTO, Teacher
+from keras_textcls.text.corpus import Corpus, as_labels, is_among
 from keras_textcls.text.reader import Reader, pop_read_options
 from keras_textcls.text.tokenizing import find_tokenizer
 from keras_textcls.training.job import Job
-
-File = str | os.PathLike[str]
+from keras_textcls.workflows.request import File, Request
 
 
 def read_arguments(
     texts: Any,
     labels: Any,
+    request: Request,
     usual_answers: Path | None,
-    *,
-    classes: Any = None,
-    off_topic: Any = None,
-    architecture: ArchitectureLike = "dense_cnn",
-    recipe: str | Recipe = "auto",
-    vectors: Vectors = None,
-    teacher: TeacherLike | None = None,
-    unlabelled: Any = None,
-    budget: int | None = None,
-    answers: File | None = None,
     keep_teacher: File | None = None,
-    validation: Any = None,
-    multi_label: bool = False,
-    class_weight: ClassWeight = None,
-    sample_weight: Any = None,
-    precision: float | None = None,
-    seed: int = 0,
-    strategy: Strategy = "auto",
-    like: Any = None,
-    **settings: Any,
 ) -> tuple[Job, Teaching | None]:
     """Check all that needs no examples, and then read them.
 
     Args:
-        usual_answers: Where a paid teacher's answers go, unless `answers` says.
-        like: The metadata of the model that the other arguments were taken from, if they were.
+        usual_answers: Where a paid teacher's answers go, unless the request says.
     """
-    options, function = pop_read_options(settings), pop_function(settings, architecture)
-    check_precision(precision)
-    _check_whole_number("seed", seed, 0)
+    settings, validation, teacher = dict(request.settings), request.validation, request.teacher
+    options, function = pop_read_options(settings), pop_function(settings, request.architecture)
+    check_promises(request.precision, request.recall)
+    _check_whole_number("seed", request.seed, 0)
     if isinstance(validation, numbers.Real):
         settings["validation_split"], validation = validation, None
     if isinstance(teacher, str | os.PathLike) and teacher != AUTO:
         teacher = load_model(teacher)
+    classes, multi_label = request.classes, request.multi_label
     if texts is None and classes is None and hasattr(teacher, "class_names"):
         classes, multi_label = teacher.class_names, teacher.multi_label  # type: ignore[union-attr]
     described = None if classes is None else read_classes(classes)
     teacher = AUTO if teacher is None and described else teacher
-    trains_teacher = isinstance(teacher, str)
-    chosen = _checked_recipe(recipe, architecture, settings, trains_teacher)
-    if texts is None and (described is None or unlabelled is None):
+    request = copy.copy(request)
+    request.teacher, request.classes = teacher, described
+    recipe = _checked_recipe(request, settings)
+    if texts is None and (described is None or request.unlabelled is None):
         raise ValueError(
             "There is nothing to learn from; give labelled data, or classes and unlabelled."
         )
-    _check_use(architecture, vectors, teacher, chosen, unlabelled, budget, answers)
+    _check_use(request, recipe)
     if keep_teacher is not None:
-        paid = budget is not None or answers is not None or hasattr(teacher, "answers")
-        _check_keeping(keep_teacher, trains_teacher or paid, function)
-    warn_of_ignored(architecture, settings, vectors)
-    devices = resolve_strategy(strategy)  # Workers must connect before TensorFlow runs anything.
+        _check_keeping(keep_teacher, request, function)
+    warn_of_ignored(request.architecture, settings, request.vectors)
+    devices = resolve_strategy(request.strategy)  # Workers must connect before TensorFlow runs.
     warn_of_unused_gpu()
 
-    reader = Reader(multi_label, options, KnownColumns.of(like or {}))
-    corpus = (
-        Corpus([], multi_label) if texts is None else reader.corpus(texts, labels, sample_weight)
-    )
+    reader = Reader(multi_label, options, KnownColumns.of(vars(request.old)))
     if texts is None:  # The model should look for the same columns when it predicts.
+        corpus = Corpus([], multi_label)
         corpus.columns = KnownColumns(as_labels(options.get("text_column")) or reader.known.texts)
-    others = list(as_labels(off_topic))
-    if others and len(corpus) and validation is None and teacher in (None, AUTO):
-        _warn_if_absent(corpus, others)
-    corpus = _with_classes(
-        corpus.with_off_topic(others), described, new_are_welcome=like is not None
-    )
+    else:
+        corpus = _as_requested(reader.corpus(texts, labels, request.sample_weight), request)
+        if corpus.off_topic and validation is None and teacher in (None, AUTO):
+            _warn_if_absent(corpus)
+    corpus = _with_classes(corpus.with_off_topic(request.off_topic), request)
     reader = Reader(corpus.multi_label, options, corpus.columns)
     if validation is not None:
-        validation = reader.validation(validation).with_off_topic(others)
-    descriptions = {str(name): text for name, text in (described or {}).items() if text}
-    facts: dict[str, Any] = {"descriptions": descriptions} if descriptions else {}
-    teaching = None
+        validation = _as_requested(reader.validation(validation), request)
+    facts, teaching = Facts({}), None
+    if descriptions := {str(name): text for name, text in (described or {}).items() if text}:
+        facts.descriptions = descriptions
+    if request.old.former_names:
+        names = corpus.class_names()
+        former = request.old.former_names.items()
+        facts.former_names = {old: new for old, new in former if not is_among(old, names)}
     if teacher is not None:
-        wanted = Classes(corpus.class_names(), corpus.multi_label, descriptions, others)
-        if trains_teacher and described:
-            _check_names(wanted, corpus)
-        given = None if trains_teacher else Teacher.of(teacher, wanted)
-        if given is not None and (budget is not None or answers is not None):
-            given = Teacher(given.given, given.name, wanted, True, given.order)
         # With no labelled data, the options for reading can only be meant for the unlabelled.
         reader = reader if texts is None else reader.for_other_files()
-        read = () if unlabelled is None else reader.unlabelled(unlabelled)
-        sample, count = sample_texts(read, chosen.max_unlabelled, seed)
-        if unlabelled is not None and not count:
-            raise ValueError("unlabelled holds no texts; give some, or leave it out.")
-        paths = (
-            Path(answers) if answers else usual_answers,
-            Path(keep_teacher) if keep_teacher else None,
+        teaching = _teaching(request, corpus, reader, recipe, descriptions)
+        teaching = dataclasses.replace(
+            teaching,
+            answers_path=Path(request.answers) if request.answers else usual_answers,
+            earlier=earlier_files(request.answers, request.like),
+            keep_teacher=Path(keep_teacher) if keep_teacher else None,
         )
-        teaching = Teaching(given, wanted, bool(described), sample, count, budget, *paths)
-        facts["teaching"] = {
-            "auto": trains_teacher,
-            "classes": bool(described),
-            "unlabelled": count,
-            "budget": budget and int(budget),
+        facts.teaching = {
+            "auto": teaching.teacher is None,
+            "classes": teaching.named,
+            "unlabelled": teaching.unlabelled_rows,
+            "budget": request.budget and int(request.budget),
         }
     job = Job(
         corpus,
         validation,
-        architecture,
-        recipe,
+        request.architecture,
+        request.recipe,
         settings,
-        vectors,
-        class_weight,
-        precision,
-        int(seed),
+        request.vectors,
+        request.class_weight,
+        Asked.of(request.precision, request.recall, corpus.class_names()),
+        int(request.seed),
         devices,
         function,
-        facts,
+        traffic=teaching.unlabelled if teaching else (),
+        by_agreement=_from_a_teacher(corpus if validation is None else validation),
+        facts=vars(facts),
     )
     return job, teaching
 
 
-def _warn_if_absent(corpus: Corpus, off_topic: list[Any]) -> None:
-    if not any(is_among(label, off_topic) for label in corpus.class_counts()):
+def _teaching(
+    request: Request, corpus: Corpus, reader: Reader, recipe: Recipe, descriptions: dict[str, str]
+) -> Teaching:
+    others, as_given = list(corpus.off_topic), list(request.classes or ())
+    wanted = Classes(corpus.class_names(), corpus.multi_label, descriptions, others, as_given)
+    teacher = None
+    if not isinstance(request.teacher, str):
+        teacher = Teacher.of(request.teacher, wanted)
+        if request.budget is not None or request.answers is not None:
+            teacher = Teacher(teacher.given, teacher.name, wanted, True, teacher.order)
+    elif request.classes:
+        _check_names(wanted, corpus)
+    read = () if request.unlabelled is None else reader.unlabelled(request.unlabelled)
+    sample, count = sample_texts(read, recipe.max_unlabelled, request.seed)
+    if request.unlabelled is not None and not count:
+        raise ValueError("unlabelled holds no texts; give some, or leave it out.")
+    return Teaching(teacher, wanted, bool(request.classes), sample, count, request.budget)
+
+
+def _from_a_teacher(corpus: Corpus) -> bool:
+    """Whether any of the labels come from a file of a teacher's answers."""
+    tables = corpus.source.tables if corpus.source else ()
+    return any(is_answers_file(table.name) for table in tables)
+
+
+def _as_requested(corpus: Corpus, request: Request) -> Corpus:
+    """With the off-topic labels, and with the names that `relabel` gave to the old model."""
+    former = request.old.former_names.items()
+    renames = {old: new for old, new in former if not is_among(old, request.classes or ())}
+    return corpus.renamed(renames).with_off_topic(request.off_topic)
+
+
+def _warn_if_absent(corpus: Corpus) -> None:
+    if corpus.class_counts() == corpus.with_off_topic(None).class_counts():
         warnings.warn(
-            f"No row has the off-topic label {listed(off_topic)}, so the model learns nothing "
-            f"about such texts. The labels are {listed(corpus.class_counts(), 8)}.",
-            stacklevel=5,
+            f"No row has the off-topic label {listed(corpus.off_topic)}, so the model learns "
+            f"nothing about such texts. The labels are {listed(corpus.class_counts(), 8)}.",
+            stacklevel=4,
         )
 
 
-def _with_classes(
-    corpus: Corpus, described: dict[Any, str] | None, new_are_welcome: bool
-) -> Corpus:
+def _with_classes(corpus: Corpus, request: Request) -> Corpus:
     """The corpus with the user's classes, of which some may have no rows."""
-    if described is None:
+    if request.classes is None:
         return corpus
-    names = [name for name in described if not is_among(name, corpus.off_topic)]
+    names = [name for name in request.classes if not is_among(name, corpus.off_topic)]
     spelled = set(map(str, names))
     others = [label for label in corpus.class_counts() if str(label) not in spelled]
-    if others and not new_are_welcome:
+    if others and request.like is None:
         raise ValueError(
             f"The labels {listed(others, 5)} are not among the classes ({listed(names, 8)}); add "
             'them there, correct them, or name those that mean "none of these" with off_topic.'
@@ -173,12 +183,11 @@ def _with_classes(
     return corpus
 
 
-def _checked_recipe(
-    recipe: str | Recipe, architecture: ArchitectureLike, settings: dict[str, Any], auto: bool
-) -> Recipe:
-    """With `auto`, the setting `tuned_layers` is the teacher's."""
+def _checked_recipe(request: Request, settings: dict[str, Any]) -> Recipe:
+    """With `teacher="auto"`, the setting `tuned_layers` is the teacher's."""
+    auto = isinstance(request.teacher, str)
     own = {name: x for name, x in settings.items() if not (auto and name == "tuned_layers")}
-    chosen = choose_recipe(recipe, architecture, own)
+    chosen = choose_recipe(request.recipe, request.architecture, own)
     choose_recipe(chosen, "pretrained", {x: settings[x] for x in settings if x not in own})
     find_tokenizer(chosen.tokenizer)
     if (chosen.folds or 0) > 1 and auto and settings.get("tuned_layers"):
@@ -186,20 +195,14 @@ def _checked_recipe(
     return chosen
 
 
-def _check_use(
-    architecture: ArchitectureLike,
-    vectors: Vectors,
-    teacher: Any,
-    recipe: Recipe,
-    unlabelled: Any,
-    budget: int | None,
-    answers: File | None,
-) -> None:
+def _check_use(request: Request, recipe: Recipe) -> None:
     """Refuse the arguments that would otherwise do nothing."""
-    has_backbone = find_architecture(architecture).has_backbone
+    teacher, unlabelled = request.teacher, request.unlabelled
+    budget, answers, vectors = request.budget, request.answers, request.vectors
+    has_backbone = find_architecture(request.architecture).has_backbone
     own_teacher = teacher is not None and not isinstance(teacher, str)
     for name, value in {"budget": budget, "answers": answers}.items():
-        if value is not None and (not own_teacher or unlabelled is None):
+        if value is not None and (not own_teacher or (unlabelled is None and not recipe.augmented)):
             raise ValueError(
                 f"{name} is for a teacher that costs money, such as a ChatTeacher or a function; "
                 "give that teacher, and unlabelled texts to ask it about."
@@ -229,9 +232,10 @@ def _check_use(
         )
 
 
-def _check_keeping(path: File, trains_one: bool, function: Any) -> None:
+def _check_keeping(path: File, request: Request, function: Any) -> None:
     check_model_path(path)
-    if not trains_one or function is not None:
+    paid = request.budget or request.answers or hasattr(request.teacher, "answers")
+    if not (paid or isinstance(request.teacher, str)) or function is not None:
         raise ValueError(
             "keep_teacher saves the transformer that train makes to teach, and it makes none here; "
             'leave it out, or use teacher="auto" with a backbone that is no function.'

@@ -18,7 +18,7 @@ _SETTINGS = set(inspect.signature(train).parameters) - {
     "texts",
     "labels",
     "sample_weight",
-    "settings",
+    "arguments",
 }
 _SHARED = ("teacher", "like", "backbone", "strategy")
 _NOT_A_MATRIX = (
@@ -108,10 +108,8 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         probabilities = self._probabilities(X)
-        if not self._columns:
-            return np.asarray(self.classes_[probabilities.argmax(1)])
-        selected = self.model_.decision.answers(probabilities)["selected"]
-        return self._every_column(np.asarray(selected, int))
+        found = self.model_.targets.predictions(self.model_.decision.answers(probabilities))
+        return self._every_column(found.astype(int)) if self._columns else self.classes_[found]
 
     def _probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -1,6 +1,7 @@
 """KerasTuner's tuner, with a run's stages for each trial."""
 
 import contextlib
+import dataclasses
 import gc
 import io
 import time
@@ -13,13 +14,12 @@ from keras_tuner.engine.base_tuner import BaseTuner
 from keras_tuner.engine.trial import Trial
 
 from keras_textcls.classifier import TextClassifier
+from keras_textcls.models.promise import Asked
 from keras_textcls.training import stages
-from keras_textcls.training.building import build
 from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
-from keras_textcls.training.recording import FIRST_ROUND
-from keras_textcls.workflows.migrations import sweeps as older
+from keras_textcls.workflows import migrations
 from keras_textcls.workflows.sweep_oracle import DefaultsFirst
 from keras_textcls.workflows.sweep_space import SearchSpace
 from keras_textcls.workflows.sweep_trials import Trials
@@ -69,8 +69,8 @@ class Sweep(BaseTuner):
         title = f"Trial {int(trial.trial_id) + 1} ({values or 'defaults'})"
         try:
             job, plan = self.trials(self.space(trial.hyperparameters))
-            results = Checkpoint()
-            model, _, found = stages.validate(job, plan, results, Progress(False), UserCallbacks())
+            job, results = dataclasses.replace(job, asked=Asked()), Checkpoint()
+            _, _, found = stages.validate(job, plan, results, Progress(False), UserCallbacks())
         except OSError:
             raise
         except Exception as error:
@@ -79,11 +79,7 @@ class Sweep(BaseTuner):
             trial.status, trial.message = "FAILED", " ".join(str(error).split())[:300]
             warnings.warn(f"{title} failed, and the sweep goes on: {trial.message}", stacklevel=2)
             return
-        scores, measure = (
-            found.facts["validation"] or found.facts["agreement"],
-            model.targets.measure,
-        )
-        score = scores.get(measure, scores.get("agreement"))
+        score = found.score
         leaders = [t.score for t in self.oracle.get_best_trials() if t.status == "COMPLETED"]
         if score >= max(leaders, default=0):
             results.write(Path(self.get_trial_dir(trial.trial_id), TRIAL_FILE))
@@ -95,15 +91,14 @@ class Sweep(BaseTuner):
     def finished(self, trial: Trial) -> TextClassifier:
         """The trial's model, as `train` ends it. It trains again if its weights are elsewhere."""
         job, plan = self.trials(self.space(trial.hyperparameters))
-        folder, results, user = (
-            Path(self.get_trial_dir(trial.trial_id)),
-            Checkpoint(),
-            UserCallbacks(),
-        )
-        results.results = Checkpoint(folder / TRIAL_FILE).results
-        results.results.pop(stages.CALIBRATED, None)  # The precision may be another one now.
-        if not results.results and (folder / older.WEIGHTS_FILE).exists():
-            untrained = build(job, plan, Progress(False))
-            older.first_round_in(folder, untrained, plan).store(results, FIRST_ROUND)
+        folder, results = Path(self.get_trial_dir(trial.trial_id)), Checkpoint()
+        if (folder / TRIAL_FILE).exists():
+            results.state = Checkpoint(folder / TRIAL_FILE).state
+        else:
+            results.state = migrations.open_trial(folder, job, plan)
+        results.state.calibrated = None  # A trial is calibrated without the promises.
+        job, user = job.resumed(results.state), UserCallbacks()
+        if results.state.resolved:
+            plan = dataclasses.replace(plan, recipe=job.defaults.recipe(job, None))
         validated = stages.validate(job, plan, results, self.progress, user)
         return stages.finish(validated, job, plan, results, self.progress, user)

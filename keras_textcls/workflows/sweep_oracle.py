@@ -66,5 +66,5 @@ class DefaultsFirst(keras_tuner.oracles.RandomSearchOracle):
 
 
 def write_json(path: Path, value: Any) -> None:
-    with atomic_path(path) as partial:
+    with atomic_path(path, private=True) as partial:
         partial.write_text(json.dumps(value), encoding="utf-8")

@@ -16,9 +16,8 @@ from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
 from keras_textcls.training.progress import Progress
-from keras_textcls.workflows.plans import SPLIT, make_plan
+from keras_textcls.workflows.plans import make_plan
 
-RECIPE = "recipe"
 _OF_TEACHING = (*TEACHERS_SETTINGS, "augmented", "max_unlabelled")
 _OF_THE_SPLIT = ("folds", "validation_split")
 
@@ -54,8 +53,11 @@ class Trials:
                 "Trials are compared on validation rows, and there are none; add some."
             )
         today = dataclasses.asdict(build(own, plan, progress).recipe)
-        then = dataclasses.asdict(Recipe(**shared.once(RECIPE, lambda: today)))
-        self.pinned = {name: value for name, value in then.items() if value != today[name]}
+        if shared.state.recipe is None:
+            shared.state.recipe = today
+            shared.save()
+        then = dataclasses.asdict(Recipe(**shared.state.recipe))
+        self.pinned = {name: x for name, x in then.items() if x not in (None, today[name])}
 
     def __call__(self, settings: dict[str, Any]) -> tuple[Job, Plan]:
         """A trial's job and plan."""
@@ -79,7 +81,7 @@ class Trials:
         if key == self._first:
             return make_plan(job, teaching, self._shared, self._folder, self._progress)
         own, folder = Checkpoint(), self._folder
-        own.results[SPLIT] = self._shared.results[SPLIT]
+        own.state.split = self._shared.state.split
         if teaching and teaching.teacher is None and key[:12] != self._first[:12]:
             folder = TeachingFolder(folder.file(key[:12]), folder.writes)  # It is another teacher.
         return make_plan(job, teaching, own, folder, self._progress)

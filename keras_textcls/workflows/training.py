@@ -3,62 +3,39 @@
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import keras
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.classifier.strategies import Strategy, is_chief
+from keras_textcls.classifier.strategies import is_chief
 from keras_textcls.data import check_model_path, check_writable
-from keras_textcls.models.architectures import ArchitectureLike
-from keras_textcls.models.lexicon import Vectors
-from keras_textcls.models.recipe import Recipe
 from keras_textcls.teachers.folder import TeachingFolder
-from keras_textcls.teachers.teacher import TeacherLike
-from keras_textcls.text.corpus import ClassWeight
 from keras_textcls.training import stages
+from keras_textcls.training.agreement import ACCURACY_IS_UNKNOWN
 from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.rescue import keeping_the_model
-from keras_textcls.workflows.arguments import File, read_arguments
-from keras_textcls.workflows.keywords import Settings, with_settings
-from keras_textcls.workflows.like import accepts_like
+from keras_textcls.workflows.arguments import read_arguments
 from keras_textcls.workflows.plans import make_plan, untaught_plan
+from keras_textcls.workflows.request import File, Request, takes_a_request
 from keras_textcls.workflows.resuming import resume
 
 FEW_ROWS = 2000
 
 
-@accepts_like
-@with_settings
+@takes_a_request
 def train(
     texts: Any = None,
     labels: Any = None,
     *,
-    classes: Any = None,
-    off_topic: Any = None,
-    like: TextClassifier | File | None = None,
-    architecture: ArchitectureLike = "dense_cnn",
-    recipe: str | Recipe = "auto",
-    vectors: Vectors = None,
-    teacher: TeacherLike | None = None,
-    unlabelled: Any = None,
-    budget: int | None = None,
-    answers: File | None = None,
-    keep_teacher: File | None = None,
-    validation: Any = None,
-    multi_label: bool = False,
-    class_weight: ClassWeight = None,
-    sample_weight: Any = None,
-    precision: float | None = None,
-    seed: int = 0,
-    strategy: Strategy = "auto",
     output: File | None = None,
     checkpoint: File | None = None,
+    keep_teacher: File | None = None,
     callbacks: Sequence[keras.callbacks.Callback] = (),
     verbose: bool = True,
-    **settings: Unpack[Settings],
+    **arguments: Any,
 ) -> TextClassifier:
     """Split, build, fit, stop early and calibrate; then learn from the held-out rows too.
 
@@ -79,11 +56,14 @@ def train(
         teacher: `"auto"` trains a transformer, which then teaches the network. Or give a model, a
             `.keras` file, a scikit-learn classifier, a `ChatTeacher`, or a function from a list of
             texts to class names, to dicts of probabilities, or to probabilities with a column for
-            each class in sorted order. The setting `backbone` names the transformer.
+            each class in sorted order, which `classes` must then have too. The setting `backbone`
+            names the transformer.
         unlabelled: Texts, files or a table for the teacher to label.
         budget: The most texts that the teacher is asked about, those in `answers` included.
+            It is 1,000 by default for a teacher that costs money.
         answers: A `.jsonl` file that keeps a paid teacher's answers, so that none is paid for
-            twice. With `output`, it is `OUTPUT.answers.jsonl` by default.
+            twice. With `output`, it is `OUTPUT.answers.jsonl` by default, and otherwise a private
+            file in your cache folder.
         keep_teacher: A `.keras` file to save the transformer to, that was trained to teach.
         validation: The share of rows to hold out, or rows of your own, which are never trained
             on: `(texts, labels)` or a path. Without it, up to 2,000 rows are cross-validated.
@@ -92,13 +72,15 @@ def train(
         seed: For the split, the first weights and the order of the rows.
         verbose: Whether to report progress.
         class_weight: `"balanced"`, a dict from labels, or a weight for each class in sorted order.
-        precision: Make the model abstain below the confidence that reaches this precision.
+        precision: Make the model abstain below the confidence that reaches this precision. A dict
+            asks for a precision for each of some classes.
+        recall: A dict with the share of each of some classes' texts that the model must find.
         strategy: `"auto"`, `"single"`, `"mirrored"`, `"multi-worker"` or a `tf.distribute` one.
         output: A `.keras` file to save the model to. Of several workers, only the chief writes.
         checkpoint: A file to keep the state in after each epoch, and to go on from. It is
             deleted once the model is saved or returned.
         callbacks: Keras callbacks, which see both rounds as one training.
-        **settings: Fields of `Recipe`, such as `epochs`, and the options of `read_examples`.
+        **arguments: Fields of `Recipe`, such as `epochs`, and the options of `read_examples`.
 
     Returns:
         A float32 model on one device, with no optimiser state. `metadata["validation"]` holds
@@ -115,35 +97,15 @@ def train(
     """
     _check_paths(output, checkpoint, keep_teacher)
     user, beside = UserCallbacks(callbacks), output or checkpoint
+    usual_answers = Path(f"{beside}.answers.jsonl") if beside else None
     job, teaching = read_arguments(
-        texts,
-        labels,
-        Path(f"{beside}.answers.jsonl") if beside else None,
-        classes=classes,
-        off_topic=off_topic,
-        like=like,
-        architecture=architecture,
-        recipe=recipe,
-        vectors=vectors,
-        teacher=teacher,
-        unlabelled=unlabelled,
-        budget=budget,
-        answers=answers,
-        keep_teacher=keep_teacher,
-        validation=validation,
-        multi_label=multi_label,
-        class_weight=class_weight,
-        sample_weight=sample_weight,
-        precision=precision,
-        seed=seed,
-        strategy=strategy,
-        **settings,
+        texts, labels, Request.of(arguments), usual_answers, keep_teacher
     )
     store = Checkpoint(Path(checkpoint) if checkpoint else None, job.strategy)
     folder = TeachingFolder(store.path and Path(f"{store.path}.teaching"), store.writes)
     with contextlib.closing(Progress(verbose)) as progress:
         job, teaching = resume(job, teaching, store, folder, progress)
-        untaught_plan(job, teaching, store)  # It refuses bad rows before anything is shown.
+        untaught_plan(job, teaching, store.state)  # It refuses bad rows before anything is shown.
         progress.show_examples(job.corpus)
         plan = make_plan(job, teaching, store, folder, progress)
         validated = stages.validate(job, plan, store, progress, user)
@@ -152,7 +114,9 @@ def train(
             with keeping_the_model(model, job, store):
                 model.save(output)
             progress.say(f"Saved {output} ({Path(output).stat().st_size / 1e6:.1f} MB).")
-        if len(job.corpus) < FEW_ROWS and teaching is None and model.recipe.backbone is None:
+        if plan.by_agreement:
+            progress.say(ACCURACY_IS_UNKNOWN)
+        elif len(job.corpus) < FEW_ROWS and teaching is None and model.recipe.backbone is None:
             progress.say(
                 'With so few labels, a teacher helps: teacher="auto" (--teacher auto) lets a '
                 "pretrained transformer teach this network, best with unlabelled texts too."

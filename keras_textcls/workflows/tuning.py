@@ -7,28 +7,24 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import keras_tuner
 import pandas as pd
 import tensorflow as tf
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.classifier.strategies import Strategy, resolve_strategy
+from keras_textcls.classifier.strategies import resolve_strategy
 from keras_textcls.data import check_writable
-from keras_textcls.models.architectures import ArchitectureLike
-from keras_textcls.models.lexicon import Vectors
-from keras_textcls.models.recipe import Recipe
+from keras_textcls.data.atomic import private_folder
 from keras_textcls.teachers.folder import TeachingFolder
-from keras_textcls.teachers.teacher import TeacherLike
-from keras_textcls.text.corpus import ClassWeight
 from keras_textcls.training.progress import Progress
-from keras_textcls.workflows.arguments import File, read_arguments
-from keras_textcls.workflows.keywords import Settings, with_settings
-from keras_textcls.workflows.like import accepts_like
+from keras_textcls.workflows import migrations
+from keras_textcls.workflows.arguments import read_arguments
 from keras_textcls.workflows.plans import untaught_plan
+from keras_textcls.workflows.request import File, Request, takes_a_request
 from keras_textcls.workflows.sweep import Sweep
-from keras_textcls.workflows.sweep_folders import find_sweep
+from keras_textcls.workflows.sweep_folders import TEACHING, find_sweep
 from keras_textcls.workflows.sweep_oracle import MOST_TRIALS, DefaultsFirst
 from keras_textcls.workflows.sweep_space import Space
 from keras_textcls.workflows.sweep_trials import Trials
@@ -65,8 +61,7 @@ class Search:
         return plots.sweep(self.trials, list(self.trials.columns[1:-2]), title)
 
 
-@accepts_like
-@with_settings
+@takes_a_request
 def tune(
     texts: Any = None,
     labels: Any = None,
@@ -75,30 +70,14 @@ def tune(
     max_seconds: float | None = None,
     directory: File | None = None,
     space: Space | None = None,
-    classes: Any = None,
-    off_topic: Any = None,
-    like: TextClassifier | File | None = None,
-    architecture: ArchitectureLike = "dense_cnn",
-    recipe: str | Recipe = "auto",
-    vectors: Vectors = None,
-    teacher: TeacherLike | None = None,
-    unlabelled: Any = None,
-    budget: int | None = None,
-    answers: File | None = None,
-    validation: Any = None,
-    multi_label: bool = False,
-    class_weight: ClassWeight = None,
-    sample_weight: Any = None,
-    precision: float | None = None,
-    seed: int = 0,
-    strategy: Strategy = "auto",
     verbose: bool = True,
-    **settings: Unpack[Settings],
+    **arguments: Any,
 ) -> Search:
     """Try the defaults and then other settings, and finish the best model.
 
-    A trial's score is its calibrated validation accuracy; for multi-label data, its macro-F1.
-    With too few labels to validate on, it is the agreement with the teacher.
+    A trial's score is its calibrated validation accuracy. Where the classes are skewed, it is the
+    mean of accuracy and macro-F1, and for multi-label data the macro-F1. With too few labels to
+    validate on, it is measured against the teacher's answers.
 
     Args:
         texts: As for `train`.
@@ -108,8 +87,8 @@ def tune(
         directory: Where trials are kept, so that a sweep resumes. Each combination of data and
             settings has a folder of its own in it, and nothing is ever deleted.
         space: A function from KerasTuner's `hp` to more settings, or to other ranges for ours.
-        **settings: Fields of `Recipe`, which stay fixed, and the options of `read_examples`. The
-            other arguments are as for `train`.
+        verbose: Whether to report progress.
+        **arguments: As for `train`. The fields of `Recipe` that you give stay fixed.
 
     Example:
         >>> search = ktc.tune("sample", max_trials=1, epochs=1, validation=0.2, verbose=False)
@@ -121,42 +100,27 @@ def tune(
         raise ValueError(f"The budget must be above 0, not {max_trials=}, {max_seconds=}.")
     if directory is not None:
         check_writable(Path(directory, "sweep"))
-    if isinstance(resolve_strategy(strategy), tf.distribute.MultiWorkerMirroredStrategy):
+    request = Request.of(arguments)
+    if isinstance(resolve_strategy(request.strategy), tf.distribute.MultiWorkerMirroredStrategy):
         raise ValueError(
             "A trial runs on one machine; unset TF_CONFIG, and run trials in parallel."
         )
-    arguments: dict[str, Any] = {
-        "classes": classes,
-        "off_topic": off_topic,
-        "architecture": architecture,
-        "recipe": recipe,
-        "vectors": vectors,
-        "teacher": teacher,
-        "unlabelled": unlabelled,
-        "budget": budget,
-        "answers": answers,
-        "validation": validation,
-        "multi_label": multi_label,
-        "class_weight": class_weight,
-        "sample_weight": sample_weight,
-        "precision": precision,
-        "seed": seed,
-        "strategy": strategy,
-        **settings,
-    }
     usual_answers = Path(directory, "answers.jsonl") if directory else None
-    job, teaching = read_arguments(texts, labels, usual_answers, like=like, **arguments)
+    job, teaching = read_arguments(texts, labels, request, usual_answers)
     most = max_trials or (MOST_TRIALS if max_seconds else DEFAULT_TRIALS)
     oracle = DefaultsFirst(most, started + (max_seconds or math.inf), job.seed)
     with (
         tempfile.TemporaryDirectory() as scratch,
         contextlib.closing(Progress(verbose)) as progress,
     ):
-        found = find_sweep(job, teaching, space, Path(directory or scratch), progress)
-        folder, shared, job, teaching, points = found
-        untaught_plan(job, teaching, shared)  # It refuses bad rows before anything is shown.
+        sought = job, teaching, space, Path(directory or scratch), progress
+        folder, shared, job, teaching, points = migrations.find_sweep(*sought) or find_sweep(
+            *sought
+        )
+        untaught_plan(job, teaching, shared.state)  # It refuses bad rows before anything is shown.
         progress.show_examples(job.corpus)
-        first, kept = points(keras_tuner.HyperParameters()), TeachingFolder(folder / "teaching")
+        private_folder(folder)
+        first, kept = points(keras_tuner.HyperParameters()), TeachingFolder(folder / TEACHING)
         trials = Trials(job, teaching, shared, kept, first, progress)
         try:
             sweep = Sweep(oracle, points, folder, trials, progress)
@@ -174,8 +138,8 @@ def tune(
         elif shortfall:
             progress.say(shortfall)
         model = sweep.finished(ranked[0])
-    best = points(ranked[0].hyperparameters)
-    if teaching and teaching.answers and teaching.answers.path:
+    best, arguments = points(ranked[0].hyperparameters), request.keywords()
+    if teaching and teaching.answers:
         arguments["answers"] = teaching.answers.path
     return Search(model, best, _table(ranked), trials.pinned | arguments | best)
 

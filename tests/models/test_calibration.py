@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from keras_textcls.models.calibration import calibrate, held_out_answers
+from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
+from keras_textcls.models.promise import Asked
+from keras_textcls.models.rules import Judged, held_out_answers
 from keras_textcls.models.thresholds import class_thresholds, threshold_for
 
 
@@ -29,7 +31,7 @@ def test_the_share_goes_to_the_part_that_knows(truth):
 
 
 def test_a_precision_is_reached_and_little_more(truth):
-    found = calibrate(Decision(3, False), truth[0], None, truth[1], 0.9)
+    found = calibrate(Decision(3, False), truth[0], None, truth[1], Asked(0.9))
     assert 0.91 <= found.precision < 0.92
     assert 0.3 < found.coverage < 0.9
 
@@ -111,8 +113,8 @@ def test_multi_label_thresholds_are_not_scored_on_their_own_rows():
         targets = (random.random(probabilities.shape) < probabilities).astype(np.uint8)
         own, fresh = slice(600), slice(600, None)
         selected = probabilities >= class_thresholds(probabilities[own], targets[own])
-        rows = probabilities[own], targets[own], None, np.arange(600)
-        held = held_out_answers(Decision(20, True), *rows)["selected"]
+        rows = Judged(probabilities[own], targets[own], np.arange(600))
+        held = held_out_answers(Asked(), Decision(20, True), rows)["selected"]
         found = [(targets[own], selected[own]), (targets[own], held)]
         true = f1_score(targets[fresh], selected[fresh], average="macro")
         gaps.append([f1_score(*pair, average="macro") - true for pair in found])

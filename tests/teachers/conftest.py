@@ -13,6 +13,7 @@ from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
 from keras_textcls.workflows.arguments import read_arguments
 from keras_textcls.workflows.plans import make_plan
+from keras_textcls.workflows.request import Request
 from keras_textcls.workflows.resuming import resume
 
 
@@ -75,14 +76,6 @@ def chat_environment(monkeypatch):
     return waits
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """The user's cache folder. The mock teachers look alike, so each test has its own."""
-    folder = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("KERAS_TEXTCLS_HOME", str(folder))
-    return folder
-
-
 @pytest.fixture
 def world():
     return World()
@@ -96,7 +89,7 @@ def llm(world):
 @pytest.fixture
 def plan_of():
     def plan(texts=None, labels=None, **arguments):
-        job, teaching = read_arguments(texts, labels, None, **arguments)
+        job, teaching = read_arguments(texts, labels, Request.of(arguments), None)
         state = Checkpoint(), TeachingFolder(), Progress()
         return make_plan(*resume(job, teaching, *state), *state)
 

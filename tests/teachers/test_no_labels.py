@@ -15,9 +15,9 @@ SHORT = {"epochs": 3, "augmented": 0, "depth": 1, "attention": False}
 @pytest.mark.slow
 def test_names_alone_give_a_model_that_claims_no_accuracy(world, capsys, tmp_path):
     inbox, fresh = world.texts(400, shares=[0.7, 0.2, 0.1]), world.rows(100)
-    with pytest.warns(UserWarning, match="accuracy is unknown.*suggest --random"):
-        model = ktc.train(classes=world.classes, unlabelled=inbox, backbone=world.encode, **SHORT)
-    said = capsys.readouterr().err
+    model = ktc.train(classes=world.classes, unlabelled=inbox, backbone=world.encode, **SHORT)
+    said, last = capsys.readouterr().err.rstrip().rsplit("\n", 1)
+    assert "accuracy is unknown" in last and "keras-textcls label" in last
     assert "Agreement with the teacher" in said and "accuracy" not in said.lower()
     assert sum(text in said for text in inbox) == 9
     assert not any(text in json.dumps(model.metadata) for text in inbox)

@@ -78,7 +78,7 @@ def test_a_full_disk_names_no_checkpoint_that_lacks_the_weights(tiny, quick, tmp
     write, save = Checkpoint.write, keras.Model.save
 
     def filling_up(checkpoint, path):
-        if "first_round" in checkpoint.results:
+        if checkpoint.state.first_round:
             raise OSError(errno.ENOSPC, "No space left on device")
         write(checkpoint, path)
 

@@ -13,7 +13,6 @@ import pytest
 import keras_textcls as ktc
 from keras_textcls.text.reader import READ_OPTIONS
 from keras_textcls.training import stages
-from keras_textcls.workflows.keywords import Settings
 from keras_textcls.workflows.migrations import editions
 from tools.fixtures import RUN, Interrupt, run_rows
 
@@ -31,10 +30,9 @@ def test_train_and_tune_run_the_same_list(call, tiny, quick, monkeypatch):
 
 
 @pytest.mark.parametrize("call", [ktc.train, ktc.tune])
-def test_an_editor_sees_every_keyword(call):
+def test_a_notebook_completes_every_keyword(call):
     names = [*(field.name for field in dataclasses.fields(ktc.Recipe)), *READ_OPTIONS]
-    assert sorted(Settings.__annotations__) == sorted(names)
-    assert set(names) < set(inspect.signature(call).parameters)
+    assert {*names, "like", "recall", "teacher"} < set(inspect.signature(call).parameters)
 
 
 @pytest.mark.parametrize(
@@ -101,4 +99,6 @@ def test_the_first_editions_paper_recipe(recipe):
     job = SimpleNamespace(recipe=recipe, architecture="dense_cnn", settings={})
     first, latest = (editions.defaults_of(number).recipe(job, None) for number in (1, 2))
     assert (first.hidden_units, first.as_released, first.early_exit) == (256, None, None)
-    assert latest == ktc.Recipe.paper("dense_cnn")
+    assert latest.min_messages is None
+    then = (*editions.RECIPE, *editions.LATER)
+    assert all(getattr(latest, x) == getattr(ktc.Recipe.paper("dense_cnn"), x) for x in then)

@@ -10,6 +10,7 @@ import keras_textcls as ktc
 from keras_textcls.cli import main
 from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
+from keras_textcls.models.promise import Asked
 from keras_textcls.reports.scores import Scores
 from keras_textcls.text.reader import Reader
 from keras_textcls.text.splits import split
@@ -62,7 +63,9 @@ def traffic():
 
 def test_the_promise_counts_answers_to_off_topic_rows(traffic):
     def precision_on_new_rows(rows):
-        calibrate(decision := Decision(5, False), traffic[0][rows], None, traffic[1][rows], 0.9)
+        calibrate(
+            decision := Decision(5, False), traffic[0][rows], None, traffic[1][rows], Asked(0.9)
+        )
         answers = decision.answers(decision.probabilities(decision(traffic[0][3000:])))
         return np.mean((answers["index"].numpy() == traffic[1][3000:])[answers["accepted"]])
 

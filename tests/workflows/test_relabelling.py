@@ -41,7 +41,8 @@ def test_renaming_changes_only_the_names(own_copy, rows):
     renamed = own_copy.relabel({"shipping": "delivery"})
     assert renamed.class_names == [x.replace("shipping", "delivery") for x in own_copy.class_names]
     np.testing.assert_allclose(renamed.predict(rows[0]), own_copy.predict(rows[0]), atol=1e-6)
-    assert (renamed.metadata, renamed.threshold) == (own_copy.metadata, own_copy.threshold)
+    assert renamed.metadata == own_copy.metadata | {"former_names": {"shipping": "delivery"}}
+    assert renamed.threshold == own_copy.threshold
     assert not {*map(id, renamed.weights)} & {*map(id, own_copy.weights)}
     with pytest.raises(ValueError, match="label for off-topic texts"):
         own_copy.relabel({"shipping": "x"})
@@ -78,7 +79,7 @@ def test_a_merged_model_explains_calibrates_and_learns(merged, sample):
     model, labels = merged.relabel({}), [MERGE.get(label, label) for label in sample[1]]
     assert model.explain("Where is my parcel?").label == "orders"
     assert set(model.phrases(sample[0][:50], 1).table["label"]) == set(labels)
-    assert model.calibrate(sample[0], labels).precision > 0.98
+    assert model.calibrate([f"Hi, {text}" for text in sample[0]], labels).precision > 0.98
     assert model.fit(sample[0], labels, epochs=1, verbose=0).history["accuracy"][0] > 0.7
     logits, margins = model.parts(sample[0])
     for scores in (logits, margins):

@@ -53,6 +53,8 @@ def render(frozen: Frozen) -> onnx.ModelProto:
         logits = _logits(texts, arrays.shape(lengths), frozen)
         if texts.places is not None:
             logits = arrays.rows(logits, texts.places)
+        if (offsets := model.decision.class_offsets.numpy()).any():
+            logits += offsets
         if (members := model.decision.members) is not None:
             padded = arrays.padded(logits, 0, 1, axis=1, value=-int(NEVER))
             logits = arrays.reduced("LogSumExp", arrays.rows(padded, members, axis=1), 2)
@@ -84,8 +86,16 @@ def _logits(texts: Encoded, count: Value, frozen: Frozen) -> Value:
 
 
 def _answers(probabilities: Value, model: TextModel) -> dict[str, tuple[Value, list[Any]]]:
-    confidence = arrays.reduced("Max", probabilities, 1)
-    index = op("ArgMax", probabilities, axis=1, keepdims=0, dtype=np.int64)
+    """As `Targets.answers` gives them. A rule that the model does not use adds no ops."""
+    decision, exclusive = model.decision, model.targets.exclusive
+    favour, flag_from, bars = decision.favour.numpy(), decision.flag_from.numpy(), decision.bars()
+    ranks = probabilities * favour if exclusive and (favour != 1).any() else probabilities
+    if exclusive and (flag_from < NEVER).any():
+        ratios = probabilities / flag_from
+        flagged = arrays.reduced("Max", ratios, 1, keepdims=True) >= 1
+        ranks = op("Where", flagged, ratios, ranks, dtype=np.float32)
+    index = op("ArgMax", ranks, axis=1, keepdims=0, dtype=np.int64)
+    confidence = op("GatherElements", probabilities, arrays.column(index), axis=1).reshape(-1)
     names = np.array([str(name) for name in model.class_names], object)
     one: list[Any] = ["batch"]
     every = [*one, model.num_classes]
@@ -94,8 +104,8 @@ def _answers(probabilities: Value, model: TextModel) -> dict[str, tuple[Value, l
         "label": (arrays.rows(names, index), one),
         "confidence": (confidence, one),
     }
-    if not model.multi_label:
-        return answers | {"accepted": (confidence >= model.decision.threshold.numpy(), one)}
-    selected = probabilities >= model.decision.class_thresholds.numpy()
+    if exclusive:
+        return answers | {"accepted": (confidence >= arrays.take(bars, index), one)}
+    selected = probabilities >= bars
     accepted = arrays.reduced("Sum", selected.astype(np.float32), 1) > 0
     return answers | {"accepted": (accepted, one), "selected": (selected, every)}

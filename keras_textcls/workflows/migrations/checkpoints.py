@@ -8,20 +8,20 @@ import numpy as np
 
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.models.architectures import architecture_of
+from keras_textcls.models.decision import BY_CLASS
 from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.training.identity import LAYERS, Identity, digest, layers_of
 from keras_textcls.training.plan import Plan
-from keras_textcls.training.recording import FIRST_ROUND, LAST_ROUND
-from keras_textcls.training.stages import CALIBRATED
+from keras_textcls.training.state import State
 from keras_textcls.transformer.network import is_transformer
 from keras_textcls.workflows.migrations.editions import LATER, RECIPE
 
-EDITION = "edition"
+EDITION, FIRST_ROUND, LAST_ROUND = "edition", "first_round", "last_round"
 VECTORS = "word vectors' data"
 
 
-def migrated(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    """An older checkpoint's rounds and calibration, as today's results."""
+def migrated(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> State:
+    """An older checkpoint's rounds and calibration."""
     if state["format_version"] == 1:
         name = LAST_ROUND if state["stage"] else FIRST_ROUND
         epochs = {FIRST_ROUND: len(state["history"]["loss"]), name: state["epoch"]}
@@ -35,10 +35,10 @@ def migrated(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, 
         results[name] |= {"stopped": name in state["stopped"], "history": state["history"]}
     if LAST_ROUND in results:
         facts = {"validation": state["validation"]}
-        results[CALIBRATED] = [state["decision"], facts, state.get("warnings", [])]
+        results["calibrated"] = [state["decision"], facts, state.get("warnings", [])]
     elif best := [arrays[f"best_{n}"] for n in range(len(arrays) - len(now))]:
         results[FIRST_ROUND]["stopping"] = state["stopping"] | {"best_weights": best}
-    return results
+    return State.from_stored(results)
 
 
 def old_identity(model: TextClassifier, plan: Plan, edition: int) -> Identity:
@@ -51,6 +51,7 @@ def old_identity(model: TextClassifier, plan: Plan, edition: int) -> Identity:
     settings = {name: getattr(model.recipe, name) for name in (*RECIPE, *LATER)}
     if edition == 1 and settings["tokenizer"] == FIRST_UNICODE:
         settings["tokenizer"] = "unicode"
+    later = sum(getattr(model.decision, name).numpy().size for name in BY_CLASS)
     identity = {
         "training data": plan.everything.fingerprint(),
         "architecture": stable_name(model.network.name),
@@ -58,7 +59,7 @@ def old_identity(model: TextClassifier, plan: Plan, edition: int) -> Identity:
         **{name: x for name, x in settings.items() if name in RECIPE or x is not None},
         "validation data": plan.validation and plan.validation.fingerprint(),
         VECTORS: frozen.hexdigest(),
-        "number of parameters": model.count_params(),
+        "number of parameters": model.count_params() - later,
     }
     if architecture_of(model.network) is None:
         identity[LAYERS] = digest(layers_of(model.network))

@@ -9,13 +9,15 @@ import numpy as np
 from keras_textcls.models.architectures import find_architecture
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.wide_network import ZHANG_ALPHABET
+from keras_textcls.teachers.request import Teaching
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.near_copies import near_groups
 from keras_textcls.text.survey import Survey, quantile
 from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.training.defaults import Defaults
 from keras_textcls.training.job import Job
-from keras_textcls.training.plan import Split, split_as, validation_settings
+from keras_textcls.training.plan import split_as, validation_settings
+from keras_textcls.training.state import Split
 
 EDITIONS = (2, 1)
 
@@ -73,10 +75,11 @@ def defaults_of(edition: int) -> Defaults:
     return Defaults(recipe, complete, linear_by_word=edition > 1, format_2_backbone=True)
 
 
-def split_of(edition: int, job: Job, trains_teacher: bool) -> Split:
+def split_of(edition: int, job: Job, teaching: Teaching | None) -> Split:
     recipe, rows = _recipe(edition, job, None), len(job.corpus)
+    trains_teacher = teaching is not None and teaching.teacher is None
     most = (0 if recipe.tuned_layers else 1000) if trains_teacher else 2000
-    settings = validation_settings(job, recipe, most if edition > 1 else 0, 5)
+    settings = validation_settings(job, recipe, edition > 1 and rows <= most)
     if settings["validation_split"] is None:
         settings["validation_split"] = float(np.clip(3000 / rows, min(0.05, 20_000 / rows), 0.15))
     return split_as(job, settings, near_groups if edition > 1 else lambda corpus: corpus.groups)
@@ -90,6 +93,8 @@ def _recipe(edition: int, job: Job, taught: Corpus | None) -> Recipe:
     architecture, recipe = find_architecture(job.architecture).name, job.recipe
     if isinstance(recipe, str):
         recipe = Recipe(**named_recipe(architecture, recipe))
+    newer = vars(recipe).keys() - {*RECIPE, *LATER}  # A user's `Recipe` may have gained these.
+    recipe = recipe.replace(**dict.fromkeys(newer))
     if edition == 1 and recipe.early_exit is False:  # It is a paper's recipe, or made from one.
         recipe = recipe.replace(early_exit=None)
         if architecture == "dense_cnn":

@@ -10,13 +10,13 @@ from keras_textcls.teachers.cache import CachedTeacher
 from keras_textcls.teachers.folder import CHECKPOINT, TeachingFolder
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.teacher import Answer
-from keras_textcls.teachers.texts import NO_FOLD, Texts, made_up, unseen
+from keras_textcls.teachers.texts import NO_FOLD, made_up, unseen
 from keras_textcls.text.corpus import chunked
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Plan
-from keras_textcls.training.stages import RESOLVED
+from keras_textcls.training.state import Texts
 from keras_textcls.workflows.migrations.checkpoints import migrated
 from keras_textcls.workflows.migrations.editions import LATER, RECIPE, defaults_of
 
@@ -59,8 +59,8 @@ def _migrate_teachers_checkpoint(folder: TeachingFolder) -> None:
     if checkpoint.older and folder.writes:
         identity = checkpoint.older[0]["identity"]
         recipe = Recipe(**{name: identity.get(name) for name in (*RECIPE, *LATER)})
-        checkpoint.results = migrated(*checkpoint.older)
-        checkpoint.results[RESOLVED] = defaults_of(2).resolved_as(recipe)
+        checkpoint.state = migrated(*checkpoint.older)
+        checkpoint.state.resolved = defaults_of(2).resolved_as(recipe)
         checkpoint.save()
 
 

@@ -1,0 +1,76 @@
+"""What `TextClassifier.fit` does to its rows and to the model before Keras's own `fit` runs."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+
+from keras_textcls.classifier import feeding, label_forms, safeguards
+from keras_textcls.classifier.optimizers import recipe_callbacks
+from keras_textcls.models import promise
+from keras_textcls.models.text_model import TextModel
+from keras_textcls.text import sketches
+from keras_textcls.text.batches import Batches
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.reader import Reader
+from keras_textcls.text.splits import held_out
+from keras_textcls.transformer.head import start_head
+from keras_textcls.transformer.network import is_transformer
+
+
+def read_rows(
+    model: TextModel, x: Any, y: Any, sample_weight: Any, share: float, validation: Any
+) -> tuple[Corpus, Corpus | None]:
+    """The training rows, and the validation rows if there are any."""
+    reader = Reader.for_model(model)
+    corpus = promise.marked(model, reader.corpus(x, y, sample_weight))
+    if model.loss_form != label_forms.ROWS:  # A class's number cannot say "none of these".
+        corpus = corpus.in_scope()
+    if validation is None:
+        corpus, held = held_out(corpus, share, model.facts.seed)
+    else:
+        held = reader.validation(validation).with_off_topic(corpus.off_topic)
+        held.target_table(model.class_names)  # It refuses an unknown label before any work.
+    return corpus, held and (held.in_scope() or None)  # Keras's metrics cannot count abstentions.
+
+
+def all_callbacks(
+    model: TextModel, callbacks: Sequence[Any] | None, batches: Batches, may_stop: bool
+) -> list[keras.callbacks.Callback]:
+    """The guard against divergence first, then the recipe's callbacks, and then the user's."""
+    given = keras.tree.flatten(callbacks or [])
+    peak = float(model.optimizer.learning_rate.numpy()) if model.follows_recipe else None
+    guards = [each for each in given if isinstance(each, safeguards.StopOnDivergence)]
+    return [
+        *(guards or [safeguards.StopOnDivergence()]),
+        feeding.StartAtEpoch(batches),
+        *recipe_callbacks(model.recipe, given, peak, may_stop),
+        *(each for each in given if each not in guards),
+    ]
+
+
+def begin(model: TextModel, corpus: Corpus, refit_linear: bool | None, lacks_classes: bool) -> None:
+    """Train the parts that need no epochs, and forget the figures that the training will outdate.
+
+    The thresholds stay, so that a model which abstained does not start to answer everything.
+    """
+    facts, decision = model.facts, model.decision
+    kept = decision.threshold.numpy(), decision.class_thresholds.numpy()
+    feeding.prepare_linear(model, corpus, refit_linear, lacks_classes)
+    decision.threshold.assign(kept[0])
+    decision.class_thresholds.assign(kept[1])
+    learned = safeguards.learned_rows(model)
+    if is_transformer(model.network) and not learned.any():
+        start_head(model, corpus.in_scope(), facts.seed)
+    if facts.promise or facts.class_promises:
+        warnings.warn(
+            "fit changes the model, so its promises end. Give them to calibrate afterwards, with "
+            "rows that it was not trained on.",
+            stacklevel=4,
+        )
+    facts.forget("validation", "agreement")
+    facts.thresholds_set(corpus.off_topic)
+    facts.learned_rows = np.maximum(learned, corpus.rows_by_class(model.class_names)).tolist()
+    model.seen = sketches.with_rows(model.seen, corpus.labelled())
