@@ -4,14 +4,15 @@ It takes texts of one length at a time, so there is no padding. Each piece's fea
 on a scale of their own, so a text's vector does not depend on the texts that come with it.
 """
 
-import importlib.util
-import itertools
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import scipy
 
-from keras_textcls.data import import_extra
+from keras_textcls.onnx_builder import OPSETS, Value, build, op
 from keras_textcls.transformer.network import Backbone
 
 WEIGHT_LEVELS = 63
@@ -19,6 +20,8 @@ WEIGHT_LEVELS = 63
 MOST_ERROR = 0.2
 """The error allowed for 8 bits, as a share of how far texts' vectors lie from their mean."""
 _CONTRIB = "com.microsoft"
+_fused = functools.partial(op, domain=_CONTRIB, dtype=np.float32)
+"""Adds one of ONNX Runtime's own nodes."""
 _POOLINGS: dict[str, Any] = {
     "mean": np.mean,
     "signed_max": np.max,
@@ -34,10 +37,6 @@ _AFTER_DENSE: dict[str, Any] = {
 Sizes = list[np.ndarray]
 
 
-def is_installed() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("onnx", "onnxruntime"))
-
-
 class CpuEncoder:
     """From `(texts, length)` of a `PieceEncoder`'s ids, none of them padding, to vectors.
 
@@ -48,11 +47,10 @@ class CpuEncoder:
     """
 
     def __init__(self, backbone: Backbone, sizes: Sizes | None = None) -> None:
-        runtime = import_extra("onnxruntime", "pretrained")
-        options = runtime.SessionOptions()
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        model = _Graph(backbone, sizes).model()
-        self._session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        model = _graph(backbone, sizes)
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self._backbone = backbone
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:
@@ -84,94 +82,65 @@ def fastest_faithful(backbone: Backbone, probes: list[np.ndarray]) -> CpuEncoder
     return rounded if error <= MOST_ERROR else exact
 
 
-class _Graph:
-    """The norm of a `PositionEmbedding` and then the `TransformerBlock`s, as ONNX nodes.
+def _graph(backbone: Backbone, sizes: Sizes | None) -> bytes:
+    """The norm of a `PositionEmbedding` and then the `TransformerBlock`s, as an ONNX model.
 
     Its first output is the last block's states. In 32 bits, each product's input is an output too.
     """
+    factors: list[Value] = []
+    each_size = iter(sizes or ())
 
-    def __init__(self, backbone: Backbone, sizes: Sizes | None) -> None:
-        self._onnx = import_extra("onnx", "pretrained")
-        self._backbone, self._sizes = backbone, sizes and iter(sizes)
-        self._features: list[str] = []
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-        self._names = (f"v{number}" for number in itertools.count())
+    def products(features: Value, *kernels: np.ndarray) -> list[Value]:
+        if sizes:
+            return _rounded_products(features, kernels, next(each_size))
+        factors.append(features)
+        return [features @ kernel for kernel in kernels]
 
-    def model(self) -> bytes:
-        backbone, helper = self._backbone, self._onnx.helper
-        norm = backbone.positions[1:]
-        states = self._node("LayerNormalization", "inputs", *norm, epsilon=backbone.epsilon)
-        for weights in backbone.blocks:
-            states = self._block(states, weights)
-        inputs, *outputs = (
-            helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, [None] * 3)
-            for name in ("inputs", states, *self._features)
-        )
-        graph = helper.make_graph(self._nodes, "encoder", [inputs], outputs, self._constants)
-        versions = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
-        return bytes(
-            helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
-        )
+    def added(states: Value, features: Value, weights: dict[str, np.ndarray], part: str) -> Value:
+        (product,) = products(features, weights[f"{part}_kernel"])
+        rest = (weights[f"{part}_{kind}"] for kind in ("gamma", "beta", "bias"))
+        return _fused("SkipLayerNormalization", product, states, *rest, epsilon=backbone.epsilon)
 
-    def _block(self, states: str, weights: dict[str, np.ndarray]) -> str:
-        def added(states: str, features: str, part: str) -> str:
-            (product,) = self._products(features, weights[f"{part}_kernel"])
-            rest = (weights[f"{part}_{kind}"] for kind in ("gamma", "beta", "bias"))
-            settings = {"domain": _CONTRIB, "epsilon": self._backbone.epsilon}
-            return self._node("SkipLayerNormalization", product, states, *rest, **settings)
-
+    def encode(inputs: Value) -> dict[str, tuple[Value, list[Any]]]:
+        states = op("LayerNormalization", inputs, *backbone.positions[1:], epsilon=backbone.epsilon)
         parts = ("query", "key", "value")
-        products = self._products(states, *(weights[f"{part}_kernel"] for part in parts))
-        biased = (
-            self._node("Add", product, weights[f"{part}_bias"])
-            for product, part in zip(products, parts, strict=True)
-        )
-        heads = self._backbone.heads
-        attended = self._node("MultiHeadAttention", *biased, domain=_CONTRIB, num_heads=heads)
-        states = added(states, attended, "attended")
-        (inner,) = self._products(states, weights["inner_kernel"])
-        return added(states, self._activated(inner, weights["inner_bias"]), "outer")
+        for weights in backbone.blocks:
+            found = products(states, *(weights[f"{part}_kernel"] for part in parts))
+            biased = (x + weights[f"{part}_bias"] for x, part in zip(found, parts, strict=True))
+            attended = _fused("MultiHeadAttention", *biased, num_heads=backbone.heads)
+            states = added(states, attended, weights, "attended")
+            (inner,) = products(states, weights["inner_kernel"])
+            inner = _activated(inner, weights["inner_bias"], backbone.activation)
+            states = added(states, inner, weights, "outer")
+        return {f"output_{n}": (x, [None] * 3) for n, x in enumerate([states, *factors])}
 
-    def _activated(self, product: str, bias: np.ndarray) -> str:
-        activation = self._backbone.activation
-        if fused := {"gelu": "BiasGelu", "tanh_gelu": "FastGelu"}.get(activation):
-            return self._node(fused, product, bias, domain=_CONTRIB)
-        total = self._node("Add", product, bias)
-        if activation == "relu":
-            return self._node("Relu", total)
-        return self._node("Mul", total, self._node("Sigmoid", total))
+    model = build(encode, {"inputs": (np.float32, [None] * 3)}, OPSETS | {_CONTRIB: 1})
+    return bytes(model.SerializeToString())
 
-    def _products(self, features: str, *kernels: np.ndarray) -> list[str]:
-        """The features times each kernel."""
-        if not self._sizes:
-            self._features.append(features)
-            return [self._node("MatMul", features, kernel) for kernel in kernels]
-        node, step, zero = self._node, np.float32(1 / 127), np.uint8(128)
-        scales = _evening_scales(next(self._sizes), np.concatenate(kernels, 1))
-        features = node("Mul", features, 1 / scales)
-        largest = node("ReduceMax", node("Abs", features), np.array([-1]))
-        rounded = node("QuantizeLinear", node("Div", features, largest), step, zero)
-        products = []
-        for kernel in (kernel * scales[:, None] for kernel in kernels):
-            steps = np.abs(kernel).max(0).clip(1e-12) / np.float32(WEIGHT_LEVELS)
-            levels = np.rint(kernel / steps).astype(np.int8)
-            arguments = rounded, levels, step, steps, zero
-            product = node("MatMulIntegerToFloat", *arguments, domain=_CONTRIB)
-            products.append(node("Mul", product, largest))
-        return products
 
-    def _node(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node, whose inputs are other nodes' names or arrays, and return its name."""
-        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
-        output = next(self._names)
-        self._nodes.append(self._onnx.helper.make_node(kind, names, [output], **attributes))
-        return output
+def _activated(product: Value, bias: np.ndarray, activation: str) -> Value:
+    if fused := {"gelu": "BiasGelu", "tanh_gelu": "FastGelu"}.get(activation):
+        return _fused(fused, product, bias)
+    total = product + bias
+    return op("Relu", total) if activation == "relu" else total * op("Sigmoid", total)
 
-    def _constant(self, values: Any) -> str:
-        name = next(self._names)
-        self._constants.append(self._onnx.numpy_helper.from_array(np.asarray(values), name))
-        return name
+
+def _rounded_products(
+    features: Value, kernels: Sequence[np.ndarray], sizes: np.ndarray
+) -> list[Value]:
+    """The features times each kernel, in 8 bits."""
+    step, zero = np.float32(1 / 127), np.uint8(128)
+    scales = _evening_scales(sizes, np.concatenate(kernels, 1))
+    features = features * (1 / scales)
+    largest = op("ReduceMax", op("Abs", features), [-1])
+    rounded = op("QuantizeLinear", features / largest, step, zero, dtype=np.uint8)
+    products = []
+    for kernel in (kernel * scales[:, None] for kernel in kernels):
+        steps = np.abs(kernel).max(0).clip(1e-12) / np.float32(WEIGHT_LEVELS)
+        levels = np.rint(kernel / steps).astype(np.int8)
+        product = _fused("MatMulIntegerToFloat", rounded, levels, step, steps, zero)
+        products.append(product * largest)
+    return products
 
 
 def _evening_scales(sizes: np.ndarray, kernel: np.ndarray) -> np.ndarray:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_textcls.data import import_extra
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
-from keras_textcls.transformer import cpu_encoder
 from keras_textcls.transformer.hub import Say
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.network import FROZEN, Backbone, pooler, transformer_network
@@ -130,8 +130,7 @@ class BackboneEmbedder(Embedder):
         self.backbone, self.name, self.width = backbone, backbone.name, backbone.output_width
         on_cpu = cpu_kernels.enabled()
         self.max_words = min(max_words or (256 if on_cpu else 512), len(backbone.positions[0]))
-        gains = on_cpu and backbone.width >= NARROWEST_IN_8_BITS and cpu_encoder.is_installed()
-        self.exact = exact or not gains
+        self.exact = exact or not on_cpu or backbone.width < NARROWEST_IN_8_BITS
         self.identity = _digest([backbone.digest, self.max_words, 32 if self.exact else 8])
         super().__init__()
 
@@ -159,6 +158,7 @@ class BackboneEmbedder(Embedder):
         if not self.exact:
             ids, lengths = self._encoder.padded_ids(PROBES)
             probes = [row[None, :length] for row, length in zip(ids, lengths, strict=True)]
+            cpu_encoder = import_extra("keras_textcls.transformer.cpu_encoder", "pretrained")
             return cpu_encoder.fastest_faithful(self.backbone, probes)
         network = transformer_network(self.backbone, 1, tuned_layers=0)
         frozen, pool = network.get_layer(FROZEN), pooler(network)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_textcls import TextEncoder
+from keras_textcls.onnx_builder import build
 from keras_textcls.serving.onnx_graph import characters, splitting
-from keras_textcls.serving.onnx_graph.builder import build
 from keras_textcls.serving.onnx_graph.fingerprint import fingerprints
 from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash
 

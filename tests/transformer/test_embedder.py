@@ -14,7 +14,7 @@ import scipy
 import keras_textcls as ktc
 from keras_textcls.models.assembly import assemble, pop_function
 from keras_textcls.text.reader import Reader
-from keras_textcls.transformer import cpu_encoder, vector_cache
+from keras_textcls.transformer import vector_cache
 from keras_textcls.transformer.embedder import (
     PROBES,
     BackboneEmbedder,
@@ -238,7 +238,7 @@ def test_a_model_with_a_head_gives_the_heads_answers(tiny, tmp_path):
 def test_8_bits_are_close_the_same_in_any_company_and_given_up_if_not(
     sample, tmp_path, monkeypatch
 ):
-    pytest.importorskip("onnxruntime")
+    cpu_encoder = pytest.importorskip("keras_textcls.transformer.cpu_encoder")
     monkeypatch.setenv(vector_cache.VARIABLE, "off")
     texts = sample[0][:60]
     backbone = load_backbone(str(write_backbone(tmp_path / "wide", texts, width=128)), print)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from onnx import numpy_helper
 
-from keras_textcls.serving.onnx_graph.builder import Value, constant, op, when
+from keras_textcls.onnx_builder import Value, constant, op, when
 
 _BLOCK = 128
 

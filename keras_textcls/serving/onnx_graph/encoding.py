@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
+from keras_textcls.onnx_builder import Value
 from keras_textcls.serving.onnx_graph import arrays, characters, splitting
 from keras_textcls.serving.onnx_graph.arrays import take
-from keras_textcls.serving.onnx_graph.builder import Value
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from keras_textcls.onnx_builder import Value, ops, repeat
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import take
-from keras_textcls.serving.onnx_graph.builder import Value, ops, repeat
 
 K0, K1, K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F
 _SEED = 81

@@ -9,10 +9,10 @@ import numpy as np
 from keras_textcls import layers
 from keras_textcls.layers.repeat_words import RepeatWords
 from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
+from keras_textcls.onnx_builder import Value, op, ops
 from keras_textcls.serving.folded import block_weights
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import joined, padded, reduced, rows
-from keras_textcls.serving.onnx_graph.builder import Value, op, ops
 
 ACTIVATIONS = {"linear": "Identity", "relu": "Relu", "softmax": "Softmax", "sigmoid": "Sigmoid"}
 

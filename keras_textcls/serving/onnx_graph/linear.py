@@ -7,10 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
+from keras_textcls.onnx_builder import Value, constant, op, ops, when
 from keras_textcls.serving.frozen import Frozen
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import joined, rows, take
-from keras_textcls.serving.onnx_graph.builder import Value, constant, op, ops, when
 from keras_textcls.serving.onnx_graph.encoding import Encoded
 from keras_textcls.serving.onnx_graph.ngrams import pair_keys, spelled
 from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash

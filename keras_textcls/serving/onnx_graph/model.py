@@ -10,9 +10,9 @@ from keras_textcls.models.decision import NEVER
 from keras_textcls.models.dense_cnn import DENSE_CNN
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.models.wide_network import WIDE
+from keras_textcls.onnx_builder import Value, build, op, ops, when
 from keras_textcls.serving.frozen import Frozen
 from keras_textcls.serving.onnx_graph import arrays, linear
-from keras_textcls.serving.onnx_graph.builder import Value, build, op, ops, when
 from keras_textcls.serving.onnx_graph.encoding import Encoded, encode
 from keras_textcls.serving.onnx_graph.layers import ACTIVATIONS, RENDERERS
 from keras_textcls.serving.onnx_graph.network import with_network

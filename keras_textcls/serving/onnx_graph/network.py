@@ -7,9 +7,9 @@ import keras
 import numpy as np
 
 from keras_textcls.models.text_model import TextModel
+from keras_textcls.onnx_builder import Value, op, ops, repeat
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import column, take
-from keras_textcls.serving.onnx_graph.builder import Value, op, ops, repeat
 from keras_textcls.serving.onnx_graph.encoding import Ids
 from keras_textcls.serving.onnx_graph.layers import RENDERERS, Masked
 

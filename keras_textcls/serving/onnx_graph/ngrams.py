@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_textcls.onnx_builder import Value, when
 from keras_textcls.serving.onnx_graph import arrays, utf8
 from keras_textcls.serving.onnx_graph.arrays import take
-from keras_textcls.serving.onnx_graph.builder import Value, when
 from keras_textcls.serving.onnx_graph.encoding import Encoded
 from keras_textcls.serving.onnx_graph.fingerprint import fingerprints
 from keras_textcls.text import ngrams

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from keras_textcls.onnx_builder import Value, constant, ops, repeat, when
 from keras_textcls.serving.onnx_graph import arrays, characters
 from keras_textcls.serving.onnx_graph.arrays import keep, put, take
-from keras_textcls.serving.onnx_graph.builder import Value, constant, ops, repeat, when
 from keras_textcls.serving.onnx_graph.characters import END, Runs
 from keras_textcls.text import folding
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_textcls.onnx_builder import Value, op, when
 from keras_textcls.serving.onnx_graph import arrays, characters, utf8
 from keras_textcls.serving.onnx_graph.arrays import previous, take
-from keras_textcls.serving.onnx_graph.builder import Value, op, when
 from keras_textcls.serving.onnx_graph.characters import ATTACHES, END, OPENS, SPACE
 from keras_textcls.serving.onnx_graph.normalizing import FOLDS
 

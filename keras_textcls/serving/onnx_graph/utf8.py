@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from keras_textcls.onnx_builder import Value, constant
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import keep, put, take
-from keras_textcls.serving.onnx_graph.builder import Value, constant
 
 REPLACEMENT = 0xFFFD
 DROPPED = -1

@@ -1,4 +1,4 @@
-"""Writing an ONNX graph as Python expressions."""
+"""Writing an ONNX graph as Python expressions. Importing this needs the `onnx` extra."""
 
 import contextlib
 import itertools
@@ -123,6 +123,7 @@ def repeat(times: Any, step: Callable[..., Sequence[Value]], *start: Value) -> l
 def build(
     function: Callable[..., dict[str, tuple[Value, list[Any]]]],
     inputs: dict[str, tuple[Any, list[Any]]],
+    opsets: dict[str, int] = OPSETS,
 ) -> onnx.ModelProto:
     """A model of a function. Each input is a type and a shape, and each output a value and one."""
     with _inside(_Scope(itertools.count())) as scope:
@@ -135,8 +136,8 @@ def build(
     graph = helper.make_graph(
         scope.nodes, "classifier", infos, outputs, [*scope.constants.values()]
     )
-    opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    versions = [helper.make_opsetid(*each) for each in opsets.items()]
+    return helper.make_model(graph, opset_imports=versions, ir_version=IR_VERSION)
 
 
 def _subgraph(
