@@ -8,11 +8,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import keras_textcls as ktc
 from keras_textcls.cli.flags import ModelFile
-from keras_textcls.cli.terminal import open_model
-from keras_textcls.data import check_writable, read_export_description
-from keras_textcls.data.model_files import check_onnx_extra, is_onnx_name
+from keras_textcls.cli.terminal import library, open_model
+from keras_textcls.data import check_writable, import_extra, read_export_description
+from keras_textcls.data.formulas import without_controls
+from keras_textcls.data.model_files import is_onnx_name
 
 
 def export(
@@ -33,26 +33,23 @@ def export(
 ) -> None:
     """Write an ONNX file or the next version for TF Serving, and print how to run it."""
     if is_onnx_name(directory):
-        check_onnx_extra("onnx", "onnxruntime")
+        import_extra("onnx", "onnx")
     check_writable(directory if is_onnx_name(directory) else directory / "version")
-    classifier = open_model(model)  # first: naming `ktc.publish` would start TensorFlow aloud
+    classifier = open_model(model)
     if no_early_exit:
         classifier.early_exit = False
     if is_onnx_name(directory):
         classifier.export(directory, quantize=quantize)
-        quoted = shlex.quote(str(directory))
-        print(f"# Wrote {_on_one_line(directory)}. To try it:")
-        print(f"echo 'Some text to classify' | keras-textcls predict {quoted} -")
-        return
-    version = ktc.publish(classifier, directory, quantize=quantize)
-    assert version is not None
-    print(f"# Wrote {_on_one_line(version)}. To serve it (the image is amd64 only) and call it:")
-    for command in commands(directory, read_export_description(version)["image"]):
-        print(shlex.join(command))
-
-
-def _on_one_line(path: Path) -> str:
-    return shlex.quote(" ".join(str(path).splitlines()))
+        wrote, how = directory, "To try it"
+        lines = [
+            f"echo 'Some text to classify' | keras-textcls predict {shlex.quote(str(wrote))} -"
+        ]
+    else:
+        wrote = library().publish(classifier, directory, quantize=quantize)
+        how = "To serve it (the image is amd64 only) and call it"
+        lines = list(map(shlex.join, commands(directory, read_export_description(wrote)["image"])))
+    comment = f"# Wrote {shlex.quote(' '.join(str(wrote).splitlines()))}. {how}:"
+    print(without_controls("\n".join([comment, *lines])))
 
 
 def commands(directory: Path, image: str) -> list[list[str]]:

@@ -10,17 +10,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-import keras_textcls as ktc
-from keras_textcls.data import check_output
+from keras_textcls.cli.terminal import library
+from keras_textcls.data import check_output, check_writable, results_format
+from keras_textcls.data.overwriting import check_report
 
 Data = Annotated[list[str], Argument(help="Files, a folder, a glob, or a name such as sample.")]
 ModelFile = Annotated[Path, Argument(help="A .keras file from train or tune.")]
 Output = Annotated[Path, Option("--output", "-o", help="The .keras file to write.")]
-Results = Annotated[
-    Path | None, Option("--output", "-o", help="A .csv, .tsv or .jsonl file to write.")
-]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Abstain below this confidence.")]
+OffTopic = Annotated[
+    list[str] | None, Option(help='A label that means "none of these". It can be repeated.')
+]
+Report = Annotated[Path | None, Option(help="Also write an HTML page here.")]
+RENAMING = "A change of class is OLD=NEW, such as tech=technical"
 _WRITTEN = ("output", "report", "plot", "checkpoint", "directory", "keep_teacher")
 """The parameters that name what a command writes. Any other may name something that it reads."""
 _NOT_SETTINGS = (
@@ -40,6 +43,21 @@ class FlagGroup:
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclasses.dataclass
+class TableFlags(FlagGroup):
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .csv, .tsv or .jsonl file to write.")
+    ] = None
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False
+
+    def checked_format(self, as_json: bool = False) -> str:
+        """Refuse, before any long work, a table that cannot be written."""
+        if self.output:
+            check_writable(self.output)
+            check_output(self.output, overwrite=self.overwrite)
+        return results_format(self.output, "jsonl" if as_json else None)
 
 
 @dataclasses.dataclass
@@ -78,9 +96,7 @@ class TrainingFlags(FlagGroup):
     classes: Annotated[
         str | None, Option(help="A file of names and descriptions, or names such as a,b,c.")
     ] = None
-    off_topic: Annotated[
-        list[str] | None, Option(help='A label that means "none of these". It can be repeated.')
-    ] = None
+    off_topic: OffTopic = None
     like: Annotated[Path | None, Option(help="Train as this .keras file was trained.")] = None
     architecture: Annotated[
         str | None, Option(help="dense_cnn, which is the default, wide or pretrained.")
@@ -139,11 +155,23 @@ def chat_teacher(name: str | None, instructions: str = "") -> Any:
     """The `ChatTeacher` that a name such as chat:MODEL stands for; otherwise `None`."""
     if not (name and name.startswith("chat:")):
         return None
-    return ktc.ChatTeacher(name.removeprefix("chat:"), instructions=instructions)
+    return library().ChatTeacher(name.removeprefix("chat:"), instructions=instructions)
+
+
+def pairs_of(arguments: list[str] | None, rule: str) -> dict[str, str]:
+    """Split arguments such as `refunds=billing` at their last `=`, or else raise with `rule`."""
+    pairs: dict[str, str] = {}
+    for argument in arguments or ():
+        name, _, value = argument.rpartition("=")
+        if not (name and value):
+            raise ValueError(f"{rule}, not {argument}.")
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given both {pairs[name]} and {value}; keep one.")
+    return pairs
 
 
 def source(data: list[str]) -> str | list[Path]:
-    """Several become paths, since a list of strings could also be the texts themselves."""
+    """The data to read. Several names become paths, since strings could also be texts."""
     if "" in data:
         raise ValueError("A name of the data is empty; name a file, a folder or a data set.")
     return data[0] if len(data) == 1 else [Path(name) for name in data]
@@ -177,11 +205,13 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _check_outputs(values: dict[str, Any]) -> None:
-    """Refuse an output that is one of the command's inputs, or that holds labels."""
+    """Refuse an output that is one of the command's inputs."""
     no_inputs = {*_WRITTEN, *(field.name for field in dataclasses.fields(WeightedFlags))}
     inputs = [value for name, value in values.items() if name not in no_inputs]
     for output in filter(None, map(values.get, _WRITTEN)):
         check_output(output, *inputs)
+    if values.get("report"):
+        check_report(values["report"])
 
 
 def _literal(text: str) -> Any:

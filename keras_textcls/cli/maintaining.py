@@ -6,20 +6,23 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-import keras_textcls as ktc
 from keras_textcls.cli.flags import (
+    RENAMING,
     AsJson,
     Data,
     LabelledFlags,
     ModelFile,
+    OffTopic,
     Output,
-    Results,
+    Report,
+    TableFlags,
     TextFlags,
+    pairs_of,
     source,
 )
-from keras_textcls.cli.terminal import check_results, open_model, say, show
-from keras_textcls.cli.using import OffTopic, Report, mapping_of
+from keras_textcls.cli.terminal import library, open_model, say, show
 from keras_textcls.data import check_model_path
+from keras_textcls.data.formulas import without_controls
 from keras_textcls.data.messages import listed
 
 CHANGED = 3
@@ -43,7 +46,7 @@ def calibrate(
         source(data), precision=precision, off_topic=off_topic or None, **reading.given()
     )
     classifier.save(output)
-    print(json.dumps(dataclasses.asdict(found)) if as_json else found.headline())
+    print(json.dumps(dataclasses.asdict(found)) if as_json else without_controls(found.headline()))
     say(f"Wrote {output}.")
 
 
@@ -55,8 +58,8 @@ def monitor(
         list[str], Option(help="Texts from when the model did well. Repeat it for several files.")
     ],
     report: Report = None,
-    output: Results = None,
-    top: Annotated[int, Option(min=1, help="How many unusual texts to list.")] = 50,
+    table: TableFlags,
+    top: Annotated[int, Option(min=1, help="How many texts to list for labelling.")] = 50,
     false_alarms: Annotated[float, Option(help="The rate of alarms if nothing changed.")] = 0.01,
     tolerance: Annotated[float, Option(help="A change in a smaller share is no alarm.")] = 0.03,
     seed: Annotated[int, Option(min=0, help="For the samples and the test.")] = 0,
@@ -65,11 +68,12 @@ def monitor(
 ) -> None:
     """Say whether new texts differ from earlier ones, and how. The exit status is 3 if they do.
 
-    It needs no labels. --output writes the texts that are least like the reference, to label.
+    It needs no labels. --output writes the most unusual texts and some random ones, to label.
     """
-    check_results(output)
-    found = ktc.monitor(
-        open_model(model),
+    table.checked_format()
+    classifier = open_model(model)
+    found = library().monitor(
+        classifier,
         source(data),
         reference=source(reference),
         report=report,
@@ -80,9 +84,9 @@ def monitor(
         **reading.given(),
     )
     show(found, as_json)
-    if output:
-        found.save(output)
-    for path in filter(None, (report, output)):
+    if table.output:
+        found.save(table.output, overwrite=table.overwrite)
+    for path in filter(None, (report, table.output)):
         say(f"Wrote {path}.")
     if found.changed:
         raise Exit(CHANGED)
@@ -97,7 +101,7 @@ def relabel(
     output: Output,
 ) -> None:
     """Rename or merge a model's classes, with no training."""
-    mapping = mapping_of(changes)
+    mapping = pairs_of(changes, RENAMING)
     check_model_path(output)
     renamed = open_model(model).relabel(mapping)
     renamed.save(output)

@@ -10,26 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from keras_textcls.cli.flags import (
-    AsJson,
-    Results,
-    TextFlags,
-    Threshold,
-    chat_teacher,
-)
-from keras_textcls.cli.terminal import (
-    check_results,
-    open_known_texts,
-    open_model,
-    open_model_texts,
-    start_tensorflow,
-)
+from keras_textcls.cli.flags import AsJson, TableFlags, TextFlags, Threshold, chat_teacher
+from keras_textcls.cli.terminal import open_known_texts, open_model, start_tensorflow
 from keras_textcls.data import (
     TextFiles,
     TextRow,
     find_export,
     read_export_description,
-    results_format,
+    read_model_config,
     write_results,
 )
 from keras_textcls.data.model_files import is_onnx_name
@@ -49,7 +37,7 @@ def predict(
     ],
     file: Annotated[str, Argument(help="A table, a file of lines, or - for standard input.")],
     *,
-    output: Results = None,
+    table: TableFlags,
     top: Annotated[int | None, Option(min=1, help="Also give the likeliest classes.")] = None,
     keep_columns: Annotated[
         bool, Option("--keep-columns", help="Copy the input's columns to the output.")
@@ -62,26 +50,36 @@ def predict(
     reading: TextFlags,
 ) -> None:
     """Give one label and confidence for each row, in order."""
-    check_results(output, as_json)
-    rows, answer, names = _open(model, file, reading.given(), threshold, fallback)
-    format = results_format(output, "jsonl" if as_json else None)
+    format = table.checked_format(as_json)
+    if fallback and (model.is_dir() or is_onnx_name(model)):
+        raise ValueError("--fallback needs the .keras file, which holds the classes' descriptions.")
+    failures: list[str] = []
+    rows, answer, names = _open(model, file, reading.given(), threshold, fallback, failures)
     chunks = _as_they_arrive(rows) if file == "-" else _in_chunks(rows)
     results = _results(answer, names, chunks, keep_columns, top, format == "jsonl")
-    write_results(results, output, format)
+    write_results(results, table.output, format, overwrite=table.overwrite)
+    if failures:
+        raise OSError(failures[0])
 
 
 def _open(
-    path: Path, file: str, options: dict[str, Any], threshold: float | None, fallback: str | None
+    path: Path,
+    file: str,
+    options: dict[str, Any],
+    threshold: float | None,
+    fallback: str | None,
+    failures: list[str],
 ) -> tuple[TextFiles, Answer, list[Any]]:
-    """The texts, the model and its classes. The texts are checked before TensorFlow starts."""
+    """The texts, the model and its classes. The texts are checked before TensorFlow starts.
+
+    A fallback that fails adds the reason to `failures`, and the model then goes on without it.
+    """
     from keras_textcls.serving.runners import OnnxRunner, Runner, SavedModelRunner
 
     def texts_for(description: dict[str, Any]) -> TextFiles:
         columns = description["input"]["columns"]
         return open_known_texts(file, description | {"text_columns": columns}, options)
 
-    if fallback and (path.is_dir() or is_onnx_name(path)):
-        raise ValueError("--fallback needs the .keras file, which holds the classes' descriptions.")
     runner: Runner
     if path.is_dir() and (folder := find_export(path)):
         rows = texts_for(read_export_description(folder))
@@ -91,16 +89,17 @@ def _open(
         runner = OnnxRunner(path)
         rows = texts_for(runner.description)
     else:
-        rows, model = open_model_texts(file, path, options), open_model(path, threshold)
+        rows = open_known_texts(file, read_model_config(path).get("metadata", {}), options)
+        model = open_model(path, threshold)
         teacher = fallback and (chat_teacher(fallback) or open_model(Path(fallback)))
 
         def answer(texts: list[str]) -> tuple["np.ndarray", list[Any]]:
             probabilities = model.predict(texts)
             labels = model.labels_for(probabilities)
-            if teacher:
+            if teacher and not failures:
                 from keras_textcls.teachers.teacher import with_fallback
 
-                labels = with_fallback(model, texts, labels, teacher)
+                labels = with_fallback(model, texts, labels, teacher, failures.append)
             return probabilities, labels
 
         return rows, answer, model.class_names

@@ -12,16 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from keras_textcls.data import (
-    KnownColumns,
-    TextFiles,
-    check_writable,
-    open_texts,
-    read_model_config,
-    results_format,
-)
+import keras_textcls
+from keras_textcls.data import KnownColumns, TextFiles, open_texts, read_model_config
+from keras_textcls.data.formulas import without_controls
 from keras_textcls.data.model_files import is_onnx_name
-from keras_textcls.reports.display import printable
 
 if TYPE_CHECKING:
     from keras_textcls.classifier import TextClassifier
@@ -42,7 +36,7 @@ _OPTIONAL = (
 
 
 def say(line: str) -> None:
-    print(printable(" ".join(line.splitlines())), file=sys.stderr)
+    print(without_controls(" ".join(line.splitlines())), file=sys.stderr)
 
 
 def show(result: Any, as_json: bool = False) -> None:
@@ -57,11 +51,10 @@ def show(result: Any, as_json: bool = False) -> None:
     Console(highlight=False, width=None if sys.stdout.isatty() else 120).print(result)
 
 
-def check_results(output: Path | None, as_json: bool = False) -> None:
-    """Refuse, before any long work, a file of results that cannot be written."""
-    results_format(output, "jsonl" if as_json else None)
-    if output:
-        check_writable(output)
+def library() -> Any:
+    """The package, with TensorFlow started in silence. A plain import would start it aloud."""
+    start_tensorflow()
+    return keras_textcls
 
 
 def start_tensorflow() -> None:
@@ -107,25 +100,17 @@ def open_model(path: Path, threshold: float | None = None) -> "TextClassifier":
     if not path.exists():
         raise FileNotFoundError(f"There is no model at {path}.")
     if is_onnx_name(path):
-        read_model_config(path)  # refuses it, before TensorFlow starts
-    start_tensorflow()
-    from keras_textcls.classifier.loading import load_model
-
-    model = load_model(path)
+        read_model_config(path)  # This refuses it before TensorFlow starts.
+    model: TextClassifier = library().load_model(path)
     if threshold is not None:
         model.threshold = threshold
     return model
 
 
-def open_model_texts(files: str | list[Path], model: Path, options: dict[str, Any]) -> TextFiles:
-    """Read the columns that the model was trained on, unless the options name others."""
-    return open_known_texts(files, read_model_config(model).get("metadata", {}), options)
-
-
 def open_known_texts(
     files: str | list[Path], metadata: dict[str, Any], options: dict[str, Any]
 ) -> TextFiles:
-    """As `open_model_texts`, given the `text_columns` and the `label_column` of a model."""
+    """Read the columns that a model was trained on, unless the options name others."""
     rows = open_texts(files, known=KnownColumns.of(metadata), **options)
     for note in rows.notes:
         say(f"Note: {note}")

@@ -5,23 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import keras_textcls as ktc
 from keras_textcls.cli.flags import (
+    RENAMING,
     AsJson,
     Data,
     LabelledFlags,
     ModelFile,
-    Results,
+    OffTopic,
+    Report,
+    TableFlags,
     TextFlags,
     Threshold,
+    pairs_of,
     source,
 )
-from keras_textcls.cli.terminal import check_results, open_model, open_model_texts, say, show
-
-OffTopic = Annotated[
-    list[str] | None, Option(help='A label that means "none of these". Repeat it for several.')
-]
-Report = Annotated[Path | None, Option(help="Also write an HTML page here.")]
+from keras_textcls.cli.terminal import library, open_known_texts, open_model, say, show
+from keras_textcls.data import read_model_config
 
 
 def evaluate(
@@ -36,7 +35,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled texts: in all, by class, and its confusions."""
     classifier = open_model(model, threshold)
-    scores = ktc.evaluate(
+    scores = library().evaluate(
         classifier, source(data), report=report, off_topic=off_topic or None, **reading.given()
     )
     show(scores, as_json)
@@ -54,26 +53,26 @@ def compare(
         Option(metavar="OLD=NEW", help="A class that was renamed or merged. Repeat it."),
     ] = None,
     off_topic: OffTopic = None,
-    output: Results = None,
+    table: TableFlags,
     as_json: AsJson = False,
     reading: LabelledFlags,
 ) -> None:
     """Test whether a new model beats an old one. --output writes the texts that changed."""
-    check_results(output)
-    mapping, models = mapping_of(relabel), (open_model(old), open_model(new))
-    comparison = ktc.compare(
+    table.checked_format()
+    mapping, models = pairs_of(relabel, RENAMING), (open_model(old), open_model(new))
+    comparison = library().compare(
         *models, source(data), relabel=mapping, off_topic=off_topic or None, **reading.given()
     )
     show(comparison, as_json)
-    if output:
-        comparison.save(output)
-        say(f"Wrote {output}.")
+    if table.output:
+        comparison.save(table.output, overwrite=table.overwrite)
+        say(f"Wrote {table.output}.")
 
 
 def explain(
     model: ModelFile,
     text: Annotated[str, Argument(help="The text to explain.")],
-    label: Annotated[str | None, Option(help="A class other than the likeliest.")] = None,
+    label: Annotated[str | None, Option(help="A class other than the model's answer.")] = None,
     attention: Annotated[
         bool, Option("--attention", help="Also show the dense network's attention.")
     ] = False,
@@ -92,17 +91,7 @@ def phrases(
     reading: TextFlags,
 ) -> None:
     """Rank each class's telling phrases in some texts, at each scale of the dense network."""
-    rows = open_model_texts(source(data), model, reading.given())
+    rows = open_known_texts(
+        source(data), read_model_config(model).get("metadata", {}), reading.given()
+    )
     show(open_model(model).phrases((row.text for row in rows), top), as_json)
-
-
-def mapping_of(changes: list[str] | None) -> dict[str, str]:
-    """From arguments such as `refunds=billing`. The last `=` divides one, as in `<=5=cheap`."""
-    mapping: dict[str, str] = {}
-    for change in changes or ():
-        old, _, new = change.rpartition("=")
-        if not (old and new):
-            raise ValueError(f"A change of class is OLD=NEW, such as tech=technical, not {change}.")
-        if mapping.setdefault(old, new) != new:
-            raise ValueError(f"{old} is given two new names, {mapping[old]} and {new}; keep one.")
-    return mapping

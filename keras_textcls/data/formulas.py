@@ -1,4 +1,4 @@
-"""Keep a spreadsheet from running a text as a formula, in a way that can be undone."""
+"""Keep users' text from acting: as a formula in a spreadsheet, or as a code in a terminal."""
 
 import re
 
@@ -9,15 +9,21 @@ _INNER = r"""'*[ "]*(?:=|[+\-@][\w.+\-]+[(|!])"""
 _NEEDS_GUARD = re.compile(rf"^(?={_START})|(?<=;)(?={_INNER})")
 _GUARD = re.compile(rf"^'(?={_START})|(?<=;)'(?={_INNER})")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_DIRECTION = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def guarded(text: str) -> str:
-    """The text with an apostrophe before any formula. Numbers stay numbers."""
-    if (text[:1].isalnum() and ";" not in text and "\r" not in text) or _NUMBER.fullmatch(text):
+    """The text with an apostrophe before any formula, which `unguarded` takes off again."""
+    if (text[:1].isalnum() and ";" not in text) or _NUMBER.fullmatch(text):
         return text
-    # Python's writer does not quote a bare carriage return, which would start a new row.
-    return re.sub("\r\n?", "\n", _NEEDS_GUARD.sub("'", text))
+    return _NEEDS_GUARD.sub("'", text)
 
 
 def unguarded(text: str) -> str:
     return _GUARD.sub("", text)
+
+
+def without_controls(value: object) -> str:
+    """The value to show on a screen. Of the control characters, only tabs and line breaks stay."""
+    return _CONTROL.sub("\ufffd", _DIRECTION.sub("", str(value).replace("\r\n", "\n")))

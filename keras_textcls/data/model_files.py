@@ -1,11 +1,12 @@
 """Reading a saved classifier's description, which needs no TensorFlow, or saying why not."""
 
-import importlib.util
 import json
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
+
+from keras_textcls.data.extras import import_extra
 
 MAX_CONFIG_BYTES = 256_000_000
 MAX_EXPANSION = 100
@@ -19,19 +20,14 @@ def is_onnx_name(path: Path) -> bool:
 
 def check_onnx_extra(*packages: str) -> None:
     for package in packages:
-        if importlib.util.find_spec(package) is None:
-            raise ImportError(
-                f'An ONNX file needs the "onnx" extra: pip install {" ".join(packages)}'
-            )
+        import_extra(package, "onnx")
 
 
 def open_onnx(path: Path) -> Any:
     """An ONNX Runtime session that prints nothing, and whose idle threads sleep."""
     if not path.is_file():
         raise FileNotFoundError(f"There is no model at {path}.")
-    check_onnx_extra("onnxruntime")
-    import onnxruntime
-
+    onnxruntime = import_extra("onnxruntime", "onnx")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -63,7 +59,7 @@ def find_export(path: Path) -> Path | None:
 
 
 def read_export_description(export: Path) -> dict[str, Any]:
-    """Of a SavedModel's folder, or of an ONNX file."""
+    """Read the description of a SavedModel's folder, or of an ONNX file."""
     if export.is_file() or is_onnx_name(export):
         return onnx_description(open_onnx(export), export)
     path = export / "assets.extra" / "description.json"

@@ -1,43 +1,48 @@
-"""Refuse to write over a command's own input, or over labels that a person gave."""
+"""Refuse to write over an input, and over any other table unless the user allows it."""
 
 import os
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from keras_textcls.data.formats import SUFFIXES, find_format, read_table
-from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.sources import reads_file
-from keras_textcls.data.table import Table, cell_text, first_rows
+from keras_textcls.data.atomic import check_writable
+from keras_textcls.data.sources import is_source, reads_file
 
 
-def check_output(output: str | os.PathLike[str], *inputs: Any, columns: Iterable[str] = ()) -> None:
-    """Raise a `FileExistsError` if writing `output` would destroy one of `inputs`, or any labels.
+def files_in(*sources: Any) -> list[Any]:
+    """The paths, globs and names that some data was given by. Data in memory has none."""
+    lists = (x if isinstance(x, list | tuple) else [x] for x in sources if is_source(x))
+    return [name for names in lists for name in names if isinstance(name, str | os.PathLike)]
+
+
+def check_output(output: str | os.PathLike[str], *inputs: Any, overwrite: bool = True) -> None:
+    """Raise a `FileExistsError` if `output` is one of `inputs`, or exists and must be kept.
 
     Args:
         inputs: Paths, globs, folders, or lists of those. Any other value is ignored.
-        columns: Those of the table to be written, by which an earlier one is recognised.
     """
     path = Path(output)
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a name that is too long)
         return
-    if any(_is_read(path, name) for name in _names(inputs)):
+    items = (item for x in inputs for item in (x if isinstance(x, list | tuple) else [x]))
+    if any(_is_read(path, os.fspath(name)) for name in files_in(*items) if name):
         raise FileExistsError(
             f"{path} is also read as input, and would be lost; write to another path."
         )
-    if _holds_labels(path, set(columns)):
+    if not overwrite:
         raise FileExistsError(
-            f"{path} seems to hold labels, which would be lost; write to another path, or delete "
-            "it first."
+            f"{path} exists; write to another path, or replace it with overwrite=True "
+            "(--overwrite)."
         )
 
 
-def _names(inputs: Iterable[Any]) -> Iterable[str]:
-    items = (item for x in inputs for item in (x if isinstance(x, list | tuple) else [x]))
-    return (os.fspath(item) for item in items if isinstance(item, str | os.PathLike) and item)
+def check_report(path: str | os.PathLike[str], *inputs: Any) -> None:
+    """Raise unless a report can be written at `path`. It replaces nothing but an HTML page."""
+    check_writable(path)
+    check_output(path, *inputs)
+    if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise FileExistsError(f"{path} exists, and is no HTML page; end the name in .html.")
 
 
 def _is_read(path: Path, name: str) -> bool:
@@ -46,33 +51,3 @@ def _is_read(path: Path, name: str) -> bool:
             return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
         return reads_file(name, path)
     return False
-
-
-def _holds_labels(path: Path, columns: set[str]) -> bool:
-    if path.suffix.lower() not in (*SUFFIXES, ".txt"):
-        return False
-    try:
-        options = ReadOptions()
-        return _has_labels(read_table(path, find_format(path, options), options), columns)
-    except ValueError:  # One broken row does not make the other rows worthless.
-        with path.open("rb") as stream:
-            return len(list(islice(stream, 2))) > 1
-
-
-def _has_labels(table: Table, columns: set[str]) -> bool:
-    """Whether the table is a user's own, or one of our results that someone has filled in."""
-    names = set(table.columns)
-    predictions = {"label", "confidence"} <= names and "suggested" not in names
-    if predictions or {"old", "new", "change"} <= names:
-        return False
-    if "label" not in names:  # Any column beside a text may be its label.
-        texts = (cell_text(cell) for _, cells in first_rows(table.rows(), 20) for cell in cells)
-        has_text = any(" " in text or not text.isascii() for text in texts)
-        return has_text and len(names) > 1 and names != columns
-    rows = (dict(zip(table.columns, cells, strict=False)) for _, cells in table.rows())
-    return any(_spelled(row["label"]) != _spelled(row.get("original")) for row in rows)
-
-
-def _spelled(cell: Any) -> str:
-    """An empty list is a label too: it says that the text has no class."""
-    return "[]" if cell == [] else cell_text(cell)

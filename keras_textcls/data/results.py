@@ -6,13 +6,15 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import Any
 
 from keras_textcls.data.atomic import atomic_path
-from keras_textcls.data.formulas import guarded
+from keras_textcls.data.formulas import guarded, without_controls
 from keras_textcls.data.messages import listed
+from keras_textcls.data.overwriting import check_output
 
 _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
@@ -25,20 +27,23 @@ def write_results(
     output: Path | None = None,
     format: str | None = None,
     columns: Sequence[str] = (),
+    *,
+    overwrite: bool = False,
 ) -> None:
     """Stream `rows` to `output`, which appears only when whole, or to standard output.
 
     The format is `format`, or else the suffix's; standard output gets CSV by default. A table's
-    header is `columns`, or else the first row's keys.
+    header is `columns`, or else the first row's keys. A terminal gets no control characters.
     """
-    wanted = results_format(output, format)
+    lines = _lines(rows, results_format(output, format), columns)
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
-        _write(rows, sys.stdout, wanted, columns)
+        sys.stdout.writelines(map(without_controls, lines) if sys.stdout.isatty() else lines)
         return
+    check_output(output, overwrite=overwrite)
     with atomic_path(output) as path, path.open("w", encoding="utf-8", newline="") as stream:
-        _write(rows, stream, wanted, columns)
+        stream.writelines(lines)
 
 
 def results_format(output: Path | None, format: str | None = None) -> str:
@@ -51,26 +56,26 @@ def results_format(output: Path | None, format: str | None = None) -> str:
     return _FORMATS[wanted]
 
 
-def _write(
-    rows: Iterable[dict[str, Any]], stream: IO[str], format: str, columns: Sequence[str]
-) -> None:
+def _lines(rows: Iterable[dict[str, Any]], format: str, columns: Sequence[str]) -> Iterator[str]:
     if format == "jsonl":
-        stream.writelines(_json(row) + "\n" for row in rows)
+        yield from (_json(row) + "\n" for row in rows)
         return
-    writer = csv.writer(stream, delimiter="\t" if format == "tsv" else ",", lineterminator="\n")
+    # The writer quotes a carriage return only if it ends its own rows with one, so that is cut off.
+    line = SimpleNamespace(write=lambda row: row.removesuffix("\r\n") + "\n")
+    writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
     if names := dict.fromkeys(columns):
-        writer.writerow(map(inert, names))
+        yield writer.writerow(map(inert, names))
     for number, row in enumerate(rows, 1):
         if not names:
             names = dict.fromkeys(row)
-            writer.writerow(map(inert, names))
+            yield writer.writerow(map(inert, names))
         elif not row.keys() <= names.keys():
             raise ValueError(
                 f"Row {number:,} has columns that the first row lacks "
                 f"({listed(key for key in row if key not in names)}), which a table cannot hold; "
                 "write .jsonl instead."
             )
-        writer.writerow(map(inert, map(row.get, names)))
+        yield writer.writerow(map(inert, map(row.get, names)))
 
 
 def _plain(value: Any) -> Any:

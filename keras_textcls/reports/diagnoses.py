@@ -1,5 +1,7 @@
 """What a good-looking accuracy can hide. Each finding is a sentence with its remedy."""
 
+import itertools
+
 import numpy as np
 import scipy
 
@@ -13,12 +15,30 @@ from keras_textcls.transformer.network import most_pieces
 MANY_CUT = 0.1
 MANY_SEEN = 0.03
 """Short texts repeat by chance, so a smaller share is no sign of a leak."""
+FEW_CHOSEN = 0.01
+"""A smaller share of hard rows moves no score by a point."""
 SAMPLE_ROWS = 2000
 
 
 def diagnose(model: TextModel, corpus: Corpus, scores: Scores) -> list[str]:
     found = _never_predicted(scores), _no_better_than_guessing(scores), _cut_short(model, corpus)
     return [line for line in found if line]
+
+
+def typical_rows(corpus: Corpus) -> tuple[Corpus, list[str]]:
+    """The corpus without the rows that were picked for being hard, and a warning if it has some."""
+    chosen = corpus.is_chosen()
+    if chosen.mean() < FEW_CHOSEN:
+        return corpus, []
+    if chosen.all():
+        return corpus, [
+            "All these rows were picked for being hard, so the scores say little of other texts. "
+            "For a true figure, label a random sample (suggest --random)."
+        ]
+    return corpus.take(corpus.rows[~chosen]), [
+        f"{chosen.sum():,} rows were picked for being hard, so only the other {sum(~chosen):,} "
+        "are scored."
+    ]
 
 
 def trained_on(model: TextModel, corpus: Corpus) -> list[str]:
@@ -47,18 +67,14 @@ def more_off_topic(model: TextModel, scores: Scores) -> list[str]:
 
 def _never_predicted(scores: Scores) -> str | None:
     """One or two rows of a class can all be missed by chance, unless the class is a rare one."""
-    every = np.arange(len(scores.class_names))
-    support, predicted = (
-        x.sum(0) if scores.multi_label else np.bincount(x, minlength=len(every))
-        for x in (scores.targets[scores.in_scope], scores.predictions)
-    )
-    enough = support >= (1 if scores.rows >= 20 * len(every) else 3)
-    if not (names := [scores.class_names[index] for index in every[enough & (predicted == 0)]]):
+    _, picks, support = scores.counts
+    enough = support >= (1 if scores.rows >= 20 * len(support) else 3)
+    if not (names := list(itertools.compress(scores.class_names, enough & (picks == 0)))):
         return None
     who = f"The class {listed(names)} is" if len(names) == 1 else f"{listed(names, 5)} are"
     return (
         f"{who} never predicted on these {scores.rows:,} rows. Label more such examples, "
-        'or train with class_weight="balanced" (--class-weight balanced).'
+        "or ask calibrate for a recall of that class (--recall CLASS=0.9)."
     )
 
 
@@ -66,10 +82,10 @@ def _no_better_than_guessing(scores: Scores) -> str | None:
     """A model that finds the rare classes is of use even at a lower accuracy."""
     if scores.multi_label or scores.accuracy == 1:
         return None
-    counts, rows = np.bincount(scores.targets[scores.in_scope]), round(scores.distinct_rows)
+    counts, rows = scores.counts.support, round(scores.distinct_rows)
     share, present = counts.max() / counts.sum(), np.flatnonzero(counts)
     by_chance = scipy.special.bdtrc(round(scores.accuracy * rows) - 1, rows, share)
-    recall = np.mean([scores.right[scores.targets == index].mean() for index in present])
+    recall = scores.counts.recall[present].mean()
     if len(present) < 2 or by_chance < 0.025 or recall > 1 / len(present) + 0.2:
         return None
     return (

@@ -1,23 +1,45 @@
 """Showing users' text as text: never as HTML, Rich markup or terminal control codes."""
 
 import functools
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+from keras_textcls.data.formulas import without_controls
 
 
-def printable(value: Any) -> str:
-    return _CONTROL.sub("\ufffd", str(value).replace("\r\n", "\n"))
+class Shown:
+    """A result that prints as lines and tables, and draws itself in a notebook.
+
+    Attributes:
+        macro: The one in `parts.html` that draws it.
+    """
+
+    macro = "result"
+
+    def parts(self) -> Sequence["str | Shown"]:
+        """Its lines and the results that it holds, in order. The first line is the verdict."""
+        raise NotImplementedError
+
+    def __rich__(self) -> RenderableType:
+        first, *rest = self.parts()
+        return Group(
+            plain(first, "bold"), *(plain(x) if isinstance(x, str) else Group("", x) for x in rest)
+        )
+
+    def __repr__(self) -> str:
+        return as_string(self)
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", value=self)
 
 
 def plain(value: Any, style: str = "") -> Text:
     """A cell or a piece of a line for Rich."""
-    return Text(printable(value), style)
+    return Text(without_controls(value), style)
 
 
 def as_string(renderable: RenderableType) -> str:
@@ -40,5 +62,9 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "text": printable}
+    environment.filters |= {
+        "percent": "{:.1%}".format,
+        "count": "{:,}".format,
+        "text": without_controls,
+    }
     return environment

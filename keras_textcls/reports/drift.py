@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from rich.console import Group
 
-from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.reports.display import Shown
 from keras_textcls.reports.listing import Listing
 
 
@@ -37,7 +36,7 @@ class Traffic(NamedTuple):
     Attributes:
         name: Its file, if it has one.
         rows: How many texts it holds.
-        confidence: The model's, for each text of the sample that was compared.
+        confidence: The model's, for each distinct text that was compared.
         abstained: The share of those that got no answer.
     """
 
@@ -48,7 +47,7 @@ class Traffic(NamedTuple):
 
     def described(self) -> str:
         count = len(self.confidence)
-        sampled = f"a sample of {count:,} of the " if count < self.rows else ""
+        sampled = f"{count:,} distinct ones of the " if count < self.rows else ""
         return f"{sampled}{self.rows:,} texts" + (f" in {self.name}" if self.name else "")
 
     def to_dict(self) -> dict[str, Any]:
@@ -62,7 +61,7 @@ class Traffic(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Drift:
+class Drift(Shown):
     """Draws itself in a notebook, and prints as tables.
 
     Attributes:
@@ -74,6 +73,7 @@ class Drift:
             `moved` by more than chance. The largest moves come first.
         phrases: Each `phrase` that rose, with the share of each set's texts that holds it.
         texts: The new texts that are least like the reference.
+        table: The first of those and some random new texts, with an empty `label` column.
         warnings: What limits the comparison.
     """
 
@@ -84,17 +84,13 @@ class Drift:
     classes: Listing
     phrases: Listing
     texts: Listing
+    table: pd.DataFrame
     warnings: list[str]
 
     @property
     def changed(self) -> bool:
         """The verdict: whether any check raises the alarm."""
         return any(check.alarm for check in self.checks)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The texts that are least like the reference, with an empty `label` column to fill in."""
-        return self.texts.table
 
     def verdict(self) -> str:
         return "The traffic has changed." if self.changed else "No change shows in the traffic."
@@ -106,9 +102,9 @@ class Drift:
             f"{100 * self.false_alarms:g}% of such comparisons raise the alarm."
         )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `table`, as a file to fill in and train on."""
-        self.texts.save(path)
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write `table` as `Listing.save` does, in a file to fill in and train on."""
+        Listing("", self.table, source=self.texts.source).save(path, overwrite=overwrite)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -121,21 +117,10 @@ class Drift:
             **{name: list(getattr(self, name)) for name in ("classes", "phrases", "texts")},
         }
 
-    def listings(self) -> list[Listing]:
-        """The tables that are worth showing, with shares as percentages."""
-        shown = [in_percent(self.classes), *([in_percent(self.phrases)] * bool(self.phrases))]
-        return [*shown, self.texts] if self.changed else shown
-
-    def __rich__(self) -> Group:
-        findings = [plain(f"{'!' if x.alarm else '-'} {x.finding}") for x in self.checks]
-        tables = [part for listing in self.listings() for part in ("", listing)]
-        return Group(plain(self.verdict(), "bold"), *findings, plain(self.basis()), *tables)
-
-    def __repr__(self) -> str:
-        return as_string(self)
-
-    def _repr_html_(self) -> str:
-        return render("notebook.html", macro="drift", value=self)
+    def parts(self) -> list[str | Shown]:
+        findings = [f"{'!' if x.alarm else '-'} {x.finding}" for x in self.checks]
+        tables = [in_percent(x) for x in (self.classes, self.phrases) if len(x)]
+        return [self.verdict(), *findings, self.basis(), *tables, *[self.texts] * self.changed]
 
 
 def in_percent(listing: Listing) -> Listing:

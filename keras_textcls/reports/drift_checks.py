@@ -20,11 +20,13 @@ class Checks:
 
     Attributes:
         is_new: For each text, whether it is a new one or of the reference.
+        counted: For each text, whether it is evidence. Of two copies, only one is.
         false_alarms: The rate for all the checks together.
         tolerance: The share of the texts that a change must touch to raise the alarm.
     """
 
     is_new: np.ndarray
+    counted: np.ndarray
     false_alarms: float
     tolerance: float
 
@@ -33,11 +35,13 @@ class Checks:
         return self.false_alarms / CHECKS
 
     def wording(self, novelty: Novelty) -> Check:
-        found = f"The wording differs in at least {novelty.share:.0%} of the new texts"
-        if novelty.share < self.tolerance:
+        """`novelty` is of the counted texts. The others are in both sets, so none is novel."""
+        share = novelty.share * self.counted[self.is_new].mean()
+        found = f"The wording differs in at least {share:.0%} of the new texts"
+        if share < self.tolerance:
             found = "The wording differs in a few texts"
         same = "The new texts are worded like the reference"
-        return self._judged("wording", novelty.p_value, novelty.share, found, same)
+        return self._judged("wording", novelty.p_value, share, found, same)
 
     def classes(self, members: np.ndarray, names: list[Any]) -> tuple[Check, pd.DataFrame]:
         """Also gives each class's shares. `members` is `(texts, classes)`, true for its class."""
@@ -64,8 +68,9 @@ class Checks:
 
     def _shares(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each column's share before and now, and Fisher's exact test with Bonferroni's factor."""
-        now, total = members[self.is_new].sum(0), members.sum(0)
-        law = scipy.stats.hypergeom(len(members), total, self.is_new.sum())
+        new = self.is_new & self.counted
+        now, total = members[new].sum(0), members[self.counted].sum(0)
+        law = scipy.stats.hypergeom(self.counted.sum(), total, new.sum())
         chances = 2 * np.minimum(law.cdf(now), law.sf(now - 1)) * members.shape[1]
         return members[~self.is_new].mean(0), members[self.is_new].mean(0), chances
 

@@ -10,6 +10,7 @@ import keras
 import scipy
 import tensorflow as tf
 
+from keras_textcls.data.messages import listed, quoted
 from keras_textcls.layers import MultiScaleAttention
 from keras_textcls.reports.explanation import Explanation, Position, Word
 from keras_textcls.reports.scales import find_scales
@@ -30,7 +31,8 @@ def explain(model: Any, text: str, label: Any = None, shows_attention: bool = Fa
     most = model.encoder.max_words if model.linear is None else MAX_WORDS
     spans = _merged(origins[: MAX_WORDS if "char_ids" in model.id_names else min(most, MAX_WORDS)])
     logits = model.predict_logits([read, *(without(read, start, end) for start, end in spans)])
-    index = int(logits[0].argmax()) if label is None else _class_index(model.class_names, label)
+    answers = model.decision.answers(model.decision.probabilities(logits[:1]))
+    index = int(answers["index"][0]) if label is None else _class_index(model.class_names, label)
     odds = model.targets.log_odds(logits, index)
     words = [
         Word(text[start:end], start, end, float(odds[0] - fallen))
@@ -40,9 +42,8 @@ def explain(model: Any, text: str, label: Any = None, shows_attention: bool = Fa
     scales, attention = _attention(model, read, origins[: model.encoder.max_words])
     margins = model.parts([read], True).margins
     exited = margins is not None and bool(model.decision.exits(margins)[0])
-    abstains = not model.decision.answers(model.decision.probabilities(logits[:1]))["accepted"][0]
     found = text, model.class_names[index], confidence, words, scales, attention
-    return Explanation(*found, exited, abstains, shows_attention)
+    return Explanation(*found, exited, not answers["accepted"][0], shows_attention)
 
 
 def _merged(origins: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -62,7 +63,7 @@ def without(text: str, start: int, end: int) -> str:
 def _class_index(names: list[Any], label: Any) -> int:
     spelled = [str(name) for name in names]
     if str(label) not in spelled:
-        raise ValueError(f"There is no class {label!r}; the first are {', '.join(spelled[:10])}.")
+        raise ValueError(f"There is no class {quoted(label)}; the classes are {listed(names)}.")
     return spelled.index(str(label))
 
 

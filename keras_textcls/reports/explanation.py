@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from keras_textcls.data.messages import quoted
-from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.reports.display import Shown, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +42,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Shown):
     """Draws itself in a notebook; `rich.print` shows it in colour in a terminal.
 
     Attributes:
@@ -66,6 +66,7 @@ class Explanation:
     exited: bool = False
     abstains: bool = False
     shows_attention: bool = False
+    macro = "explanation"
 
     @property
     def attention_note(self) -> str:
@@ -136,12 +137,6 @@ class Explanation:
                 grid.add_row(plain(position.text), *cells)
             parts += ["", grid, Text(self.attention_note, "dim")]
         return Group(*parts)
-
-    def __repr__(self) -> str:
-        return as_string(self)
-
-    def _repr_html_(self) -> str:
-        return render("notebook.html", macro="explanation", value=self)
 
 
 def _style(share: float) -> str:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import datetime
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls import __version__
-from keras_textcls.data import atomic_path, is_frame, is_source
+from keras_textcls.data import atomic_path
 from keras_textcls.data.messages import counted, listed
 from keras_textcls.reports.display import render
 from keras_textcls.reports.drift import Drift, in_percent
@@ -43,7 +42,6 @@ def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores, data: s
         classes=_halves(scores.per_class.sort_values("f1", kind="stable")),
         untested=[name for name in model.class_names if name not in scores.per_class.index],
         mistakes=_mistakes(model, corpus, scores),
-        training_warnings=model.facts.warnings,
         curves=history and plots.training_curves(history).data_url(),
         reliability=plots.reliability(scores).data_url(),
         coverage=plots.precision_against_coverage(scores).data_url(),
@@ -69,15 +67,8 @@ def write_drift_report(path: Path, model: Any, drift: Drift) -> None:
     )
 
 
-def files_in(source: Any) -> list[Any]:
-    """The paths or names that some texts were given by. Texts that are in memory have none."""
-    if is_frame(source) or not is_source(source):
-        return []
-    return [source] if isinstance(source, str | os.PathLike) else list(source)
-
-
 def name_of(files: list[Any]) -> str:
-    """Without their folders, which mean nothing to a report's reader."""
+    """The files' names without their folders, which mean nothing to a report's reader."""
     return listed((Path(x).name if x != "-" else "standard input" for x in files), 5)
 
 
@@ -100,7 +91,8 @@ def _mistakes(model: Any, corpus: Corpus, scores: Scores) -> list[dict[str, Any]
     if scores.multi_label:
         errors = abs(scores.probabilities - scores.targets) * (scores.predictions != scores.targets)
     else:
-        errors = scores.probabilities * wrong[:, None]
+        answered = scores.predictions[:, None] == np.arange(model.num_classes)
+        errors = scores.probabilities * answered * wrong[:, None]
     rows = np.argsort(-errors.max(1), kind="stable")[: wrong.sum()]
     copies = pd.Series(corpus.groups[corpus.rows[rows]]).duplicated().to_numpy()
     mistakes, numbers = [], corpus.row_numbers()

@@ -10,10 +10,10 @@ import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
-from rich.table import Table
 
 from keras_textcls.models.text_model import TextModel
-from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.reports.display import Shown
+from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.scales import find_scales
 from keras_textcls.text.corpus import chunked
 
@@ -22,7 +22,7 @@ COLUMNS = ["label", "scale", "phrase", "score", "count"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Phrases:
+class Phrases(Shown):
     """`table` has a row a phrase: `label`, `scale` (its most words), `phrase`, `score`, `count`."""
 
     table: pd.DataFrame
@@ -30,28 +30,18 @@ class Phrases:
     def to_dict(self) -> dict[str, Any]:
         return {"phrases": self.table.to_dict("records")}
 
-    def groups(self) -> list[tuple[Any, int, list[str]]]:
+    def parts(self) -> list[str | Shown]:
         grouped = self.table.groupby(["label", "scale"], sort=False)["phrase"]
-        return [(label, scale, list(phrases)) for (label, scale), phrases in grouped]
-
-    def __rich__(self) -> Table:
-        table = Table("class", "scale", "phrases", box=None, pad_edge=False)
-        for label, scale, phrases in self.groups():
-            table.add_row(plain(label), f"{scale}-gram", plain(" | ".join(phrases)))
-        return table
-
-    def __repr__(self) -> str:
-        return as_string(self)
-
-    def _repr_html_(self) -> str:
-        return render("notebook.html", macro="phrases", value=self)
+        rows = [(label, f"{scale}-gram", " | ".join(each)) for (label, scale), each in grouped]
+        table = pd.DataFrame(rows, columns=["class", "scale", "phrases"], dtype=object)
+        return ["Each class's most telling phrases.", Listing("", table)]
 
 
 def rank_phrases(model: TextModel, texts: Iterable[str], top: int) -> Phrases:
     """Rank by normalised response times the logarithm of frequency, within each scale and class.
 
     The paper does not tie a response to a class. Here it is the block's features at a position
-    times the gradient there of the network's score for the text's likeliest class.
+    times the gradient there of the network's score for the model's class.
     """
     scales, _ = find_scales(model.network)
     if not scales:
@@ -87,7 +77,7 @@ def _responses(
     model: TextModel, probe: keras.Model, texts: tf.Tensor
 ) -> tuple[list[int], list[np.ndarray]]:
     features = model.features(texts)
-    labels = tf.argmax(model.logits(features), 1)
+    labels = model.decision.answers(model.decision.probabilities(model.logits(features)))["index"]
     with tf.GradientTape() as tape:
         logits, *blocks = probe(model.network_inputs(features), training=False)
         logits = model.decision.pooled(logits)

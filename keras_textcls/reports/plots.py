@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from keras_textcls.reports.display import printable
+from keras_textcls.data.formulas import without_controls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ def explanation(
     top.bar(range(len(words)), values, color=[FOR if value > 0 else AGAINST for value in values])
     top.axhline(0, color=GUIDE, linewidth=0.8)
     top.set(ylabel="Contribution\n(log-odds)", xlim=(-0.5, max(len(words), 1) - 0.5))
-    top.set_title(printable(title), parse_math=False)
+    top.set_title(without_controls(title), parse_math=False)
     top.spines[["top", "right"]].set_visible(False)
     _label_columns(top, words)
     for axes in below:
@@ -178,5 +178,5 @@ def _label_columns(axes: Axes, pieces: list[Any]) -> None:
 
 
 def _shortened(value: Any) -> str:
-    text = " ".join(printable(value).split())
+    text = " ".join(without_controls(value).split())
     return text if len(text) <= 24 else text[:23] + "…"

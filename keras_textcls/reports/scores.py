@@ -9,27 +9,28 @@ import numpy as np
 import pandas as pd
 from rich.console import Group
 from rich.table import Table
-from sklearn import metrics
 
+from keras_textcls.data.messages import counted, quoted
 from keras_textcls.models.intervals import wilson
-from keras_textcls.reports.display import as_string, plain, render
+from keras_textcls.reports.display import Shown, plain
+from keras_textcls.reports.measures import Counts, is_skewed
 from keras_textcls.text.corpus import NO_CLASS, Corpus
 from keras_textcls.text.near_copies import count_copies
 
 LARGEST_MATRIX = 15
 CALIBRATION_BINS = 15
-SKEW = 3
-"""Classes are skewed if one has at least this many times the rows of another."""
+FEWEST_MISSED = 3
+"""A class with fewer rows can be missed by chance, so the headline does not name it."""
 FOLD_VARIANCE = 1.6
 """Folds share their training rows, so their errors are not independent, and a plain interval is
 too narrow (Bates, Hastie and Tibshirani 2024). This widens it by about a quarter."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Scores:
+class Scores(Shown):
     """Scores in all and by class. Draws itself in a notebook, and prints as tables.
 
-    The scores judge the likeliest class of every row, whether or not the model abstains;
+    The scores judge the model's class for every row, whether or not it abstains;
     `coverage` and `precision` say what abstaining does. A multi-label row is right when exactly
     its labels are selected.
 
@@ -56,6 +57,7 @@ class Scores:
     folds: int = 1
     copies: int = 0
     warnings: Sequence[str] = ()
+    macro = "scores"
 
     @property
     def rows(self) -> int:
@@ -70,10 +72,14 @@ class Scores:
         """Whether each row is not off-topic."""
         return np.ones(self.rows, bool) if self.multi_label else self.targets != NO_CLASS
 
-    @property
-    def _judged(self) -> tuple[np.ndarray, np.ndarray]:
-        """The targets and the predictions of the rows that are in scope."""
-        return self.targets[self.in_scope], self.predictions[self.in_scope]
+    @cached_property
+    def counts(self) -> Counts:
+        """Each class's hits, picks and support, among the rows that are in scope."""
+        targets, predictions = self.targets[self.in_scope], self.predictions[self.in_scope]
+        if self.multi_label:
+            return Counts.of(targets, predictions)
+        parts = targets[targets == predictions], predictions, targets
+        return Counts(*(np.bincount(each, minlength=len(self.class_names)) for each in parts))
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -99,16 +105,12 @@ class Scores:
     @property
     def macro_f1(self) -> float:
         """The mean over the classes that occur, among the labels or the predictions."""
-        return float(self.per_class["f1"].mean()) if len(self.per_class) else 0.0
+        return float(self.counts.macro_f1)
 
     @property
     def skewed(self) -> bool:
         """Whether some class is so rare that a high accuracy could hide missing it."""
-        if self.multi_label:  # Each class is set against the rows that lack it.
-            counts = self.targets.sum(0)
-            return bool(((counts > 0) & (self.rows - counts >= SKEW * counts)).any())
-        counts = np.unique(self.targets[self.in_scope], return_counts=True)[1]
-        return bool(counts.max() >= SKEW * counts.min())
+        return is_skewed(self.counts.support, self.rows, self.multi_label)
 
     @property
     def ranking_score(self) -> float:
@@ -117,7 +119,7 @@ class Scores:
 
     @property
     def micro_f1(self) -> float:
-        return float(metrics.f1_score(*self._judged, average="micro", zero_division=0))
+        return float(Counts(*np.sum(self.counts, 1)).f1)
 
     @property
     def coverage(self) -> float:
@@ -151,24 +153,18 @@ class Scores:
     @cached_property
     def per_class(self) -> pd.DataFrame:
         """`precision`, `recall`, `f1` and `support` of each class that occurs."""
-        every, (targets, predictions) = np.arange(len(self.class_names)), self._judged
-        columns = metrics.precision_recall_fscore_support(
-            targets, predictions, labels=every, zero_division=0
-        )
-        table = pd.DataFrame(
-            dict(zip(("precision", "recall", "f1", "support"), columns, strict=True)),
-            pd.Index(self.class_names, dtype=object, name="class"),
-        ).astype({"support": int})
-        predicted = predictions.any(0) if self.multi_label else np.isin(every, predictions)
-        return table[predicted | (table["support"] > 0)]
+        table = {x: getattr(self.counts, x) for x in ("precision", "recall", "f1", "support")}
+        names = pd.Index(self.class_names, dtype=object, name="class")
+        return pd.DataFrame(table, names)[self.counts.occurs]
 
     @cached_property
     def confusion(self) -> np.ndarray | None:
         """Counts, with true classes down and predicted ones across. Not for multi-label data."""
-        every = np.arange(len(self.class_names))
         if self.multi_label:
             return None
-        return metrics.confusion_matrix(*self._judged, labels=every)
+        counts = np.zeros((len(self.class_names),) * 2, int)
+        np.add.at(counts, (self.targets[self.in_scope], self.predictions[self.in_scope]), 1)
+        return counts
 
     @property
     def shows_matrix(self) -> bool:
@@ -186,7 +182,7 @@ class Scores:
         """Each confidence and whether it came true: one a row; multi-label: one a row and class."""
         if self.multi_label:
             return self.probabilities.ravel(), self.targets.ravel() > 0
-        return self.probabilities.max(1), self.right
+        return self.probabilities[np.arange(self.rows), self.predictions], self.right
 
     def reliability(self) -> pd.DataFrame:
         """Mean `confidence`, share `right` and `count` in equal-width bins of confidence."""
@@ -206,7 +202,7 @@ class Scores:
         names += ["calibration_error", "coverage", "answered_accuracy", "folds", "precision"]
         names += ["off_topic_share", "in_scope_coverage", "off_topic_abstained"]
         figures = {name: getattr(self, name) for name in names}
-        return figures | {"accuracy_interval": list(self.accuracy_interval)}  # as JSON keeps it
+        return figures | {"accuracy_interval": list(self.accuracy_interval)}  # JSON has no tuples.
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary() | {
@@ -216,12 +212,28 @@ class Scores:
             "confusion": None if self.confusion is None else self.confusion.tolist(),
         }
 
+    def missed(self) -> str:
+        """On skewed classes, a sentence on those that are mostly missed. It may be empty."""
+        hits, _, support = self.counts
+        poor = np.flatnonzero((2 * hits < support) & (support >= FEWEST_MISSED))
+        if not (self.skewed and len(poor)):
+            return ""
+        worst = poor[wilson(self.counts.recall[poor], support[poor], 0.975)[1].argmin()]
+        line = (
+            f"But it finds only {self.counts.recall[worst]:.0%} of the class "
+            f"{quoted(self.class_names[worst])} ({hits[worst]:,} of {support[worst]:,} rows)"
+        )
+        return (
+            line + f", and under half of {counted(len(poor) - 1, 'other')}" * (len(poor) > 1) + "."
+        )
+
     def headline(self) -> str:
         low, high = self.accuracy_interval
         line = f"{'Exact match' if self.multi_label else 'Accuracy'} {self.accuracy:.1%} "
         line += f"(95% interval {low:.1%} to {high:.1%}), macro-F1 {self.macro_f1:.1%}, "
         line += f"on {self.in_scope.sum():,} {'in-scope rows' if self.off_topic_share else 'rows'}"
         line += f" in {self.folds} folds." if self.folds > 1 else "."
+        line = f"{line} {self.missed()}".strip()
         if self.off_topic_share:
             line += (
                 f" Answers {self.in_scope_coverage:.1%} of them, and abstains on "
@@ -249,14 +261,8 @@ class Scores:
             mistakes = _table("true", "predicted", "rows")
             for row in self.confusions():
                 mistakes.add_row(*map(plain, row))
-        parts: list[Any] = [self.headline(), "", classes]
+        parts: list[Any] = [plain(self.headline()), "", classes]
         return Group(*parts, "", mistakes) if mistakes.rows else Group(*parts)
-
-    def __repr__(self) -> str:
-        return as_string(self)
-
-    def _repr_html_(self) -> str:
-        return render("notebook.html", macro="scores", value=self)
 
 
 def score(model: Any, corpus: Corpus) -> Scores:
@@ -266,7 +272,7 @@ def score(model: Any, corpus: Corpus) -> Scores:
 
 
 def scores_of(model: Any, corpus: Corpus, probabilities: Any, answers: dict[str, Any]) -> Scores:
-    """Of a `TextClassifier`'s probabilities for the corpus, and the answers made of them."""
+    """Score a `TextClassifier`'s probabilities for the corpus, and the answers made of them."""
     return Scores(
         model.class_names,
         corpus.targets(model.class_names),

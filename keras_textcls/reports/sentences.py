@@ -51,9 +51,10 @@ def _accuracy(scores: Scores) -> list[str]:
     if scores.multi_label:
         line = f"The model selects exactly the right labels for {scores.accuracy:.1%} of {texts}."
     else:
-        line = f"The model's likeliest class is right for {scores.accuracy:.1%} of {texts}"
+        line = f"The model's class is right for {scores.accuracy:.1%} of {texts}"
         line += " that have a class." if scores.off_topic_share else "."
-    return [f"{line} On more texts like these, expect {low:.1%} to {high:.1%} (95% interval)."]
+    line += f" On more texts like these, expect {low:.1%} to {high:.1%} (95% interval)."
+    return [f"{line} {scores.missed()}".strip()]
 
 
 def _abstaining(scores: Scores) -> list[str]:

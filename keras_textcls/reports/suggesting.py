@@ -1,18 +1,24 @@
-"""Choosing texts to label: those that would teach a model most, or a random sample to test it."""
+"""The table of texts to label: some chosen to teach a model, and some random ones to test it."""
 
-from collections.abc import Iterable, Iterator
+import itertools
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from keras_textcls.data import is_source
 from keras_textcls.data.formulas import guarded
+from keras_textcls.data.overwriting import files_in
 from keras_textcls.reports.listing import Listing
 from keras_textcls.text import sketches
 from keras_textcls.text.corpus import chunked
 from keras_textcls.text.reader import Reader
+from keras_textcls.text.sampling import Sample, without_copies
 
+Rows = list[tuple[int, str]]
+"""Texts, each after the number of its row."""
+
+RANDOM_SHARE = 0.3
+"""Of a table to label. Only these rows can measure a model, since the others are hard ones."""
 CANDIDATES = 4
 """For each text that is asked for, how many of the most uncertain are considered."""
 VARIETY = 1.0
@@ -33,93 +39,97 @@ def suggest(
     """For a `TextClassifier`. Only the candidates so far are held in memory.
 
     Args:
-        random: Draw every row with the same chance, to measure accuracy on.
-        seed: For that draw.
+        random: Draw all the rows at random, copies included, to measure accuracy on.
+        seed: For the rows that are drawn at random.
         exclude: Texts to leave out, or files of them, such as the lists of earlier rounds.
     """
-    reader = Reader.for_model(model, **options)
     excluded = sketches.groups_of(() if exclude is None else Reader().unlabelled(exclude))
-    inbox = _Inbox(reader.unlabelled(source), excluded)
+    # The two kinds of table draw different rows, since one may test a model that learned the other.
+    sample = Sample(top, seed if random else f"suggest {seed}")
+    unsure: list[tuple[float, tuple[int, str]]] = []
+    count = 0
+    for chunk in chunked(Reader.for_model(model, **options).unlabelled(source), CHUNK_ROWS):
+        groups = sketches.groups_of(chunk)
+        wanted = np.array([bool(text.strip()) for text in chunk]) & ~np.isin(groups, excluded)
+        if not random:
+            # A list that lost its other columns is trained on with its guarding apostrophes.
+            for spelling in (groups, sketches.groups_of(map(guarded, chunk))):
+                wanted &= ~sketches.has_met(model.seen, spelling)
+        rows = list(itertools.compress(enumerate(chunk, count + 1), wanted))
+        count += len(chunk)
+        sample.add(rows)
+        if not random:
+            unsure = _least_sure(model, unsure, rows, CANDIDATES * top)
+    if not count:
+        raise ValueError("There are no texts to choose from.")
     if random:
-        table = _random_sample(inbox, top, seed)
-        headline = f"A random sample of {len(table):,} texts, of {inbox.rows:,}."
+        table = _table(model, [], sample.rows())
+        headline = f"A random sample of {len(table):,} texts, of {count:,}."
     else:
-        table = _most_useful(model, inbox, top)
-        headline = f"The {len(table):,} texts most worth labelling, of {inbox.rows:,}."
+        table = to_label(model, _varied([row for _, row in unsure], top), sample.rows(), top)
+        # Spread the random rows evenly, since people often stop before the end.
+        places = table.assign(n=table.index).groupby("picked")["n"].rank(pct=True)
+        table = table.iloc[np.argsort(places, kind="stable")].reset_index(drop=True)
+        headline = (
+            f"{len(table):,} texts to label, of {count:,}: {sum(table['picked'] == 'chosen'):,} "
+            "that the model is least sure of, and the rest at random to measure it."
+        )
     if model.multi_label:
         headline += " Put | between a text's labels, and write [] if it has none."
-    return Listing(headline, table, source=source if is_source(source) else None)
+    return Listing(headline, table, source=files_in(source, exclude))
 
 
-class _Inbox:
-    """The texts in chunks, with their row numbers, but for the empty and the excluded ones."""
-
-    def __init__(self, texts: Iterable[str], excluded: np.ndarray) -> None:
-        self._texts, self._excluded = texts, excluded
-        self.rows = 0
-
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        for chunk in chunked(self._texts, CHUNK_ROWS):
-            numbers, groups = self.rows + 1 + np.arange(len(chunk)), sketches.groups_of(chunk)
-            texts = pd.Series(chunk, dtype=object)
-            self.rows += len(chunk)
-            wanted = (texts.str.strip() != "") & ~np.isin(groups, self._excluded)
-            yield pd.DataFrame({"row": numbers, "text": texts, "group": groups})[wanted]
-        if not self.rows:
-            raise ValueError("There are no texts to choose from.")
+def to_label(model: Any, chosen: Rows, drawn: Rows, top: int) -> pd.DataFrame:
+    """At most `top` distinct texts: the first of `chosen`, and then the first of `drawn`."""
+    drawn = without_copies(drawn)[: int(RANDOM_SHARE * min(top, len(chosen)))]
+    return _table(model, without_copies(drawn + chosen)[len(drawn) : top], drawn)
 
 
-def _random_sample(inbox: _Inbox, top: int, seed: int) -> pd.DataFrame:
-    """Copies stay, since they are traffic too. The order is random, so any top part is a sample."""
-    random, kept = np.random.default_rng(seed), pd.DataFrame()
-    for found in inbox:
-        found = found.assign(draw=random.random(len(found)))
-        kept = (pd.concat([kept, found]) if len(kept) else found).nsmallest(top, "draw")
-    return pd.DataFrame({"text": list(kept["text"]), "label": "", "random_row": list(kept["row"])})
-
-
-def _most_useful(model: Any, inbox: _Inbox, top: int) -> pd.DataFrame:
-    kept = pd.DataFrame()
-    for found in inbox:
-        # A list that lost its other columns is trained on with its guarding apostrophes.
-        spellings = found["group"].to_numpy(), sketches.groups_of(map(guarded, found["text"]))
-        found = found[~np.any([sketches.has_met(model.seen, x) for x in spellings], 0)]
-        found = found.assign(lead=_leads(model, model.predict(list(found["text"]))))
-        kept = pd.concat([kept, found]) if len(kept) else found
-        kept = kept.drop_duplicates("group").nsmallest(CANDIDATES * top, "lead")
-    chosen = kept.iloc[_varied(list(kept["text"]), top)]
-    probabilities = model.predict(list(chosen["text"]))
-    likeliest = [model.class_names[index] for index in probabilities.argmax(1)]
+def _table(model: Any, chosen: Rows, drawn: Rows) -> pd.DataFrame:
+    """A random row shows no answer of the model, which would sway the label that judges it."""
+    suggested, confidence = [], []
+    if chosen:
+        answers = model.decision.answers(model.predict([text for _, text in chosen]))
+        confidence = np.asarray(answers["confidence"], float).round(4).tolist()
+        answers["accepted"] = [True] * len(chosen)
+        suggested = model.targets.labels(answers, model.class_names)
     table = {
-        "text": list(chosen["text"]),
+        "text": pd.Series([text for _, text in chosen + drawn], dtype=object),
         "label": "",
-        "suggested": model.labels_for(probabilities) if model.multi_label else likeliest,
-        "confidence": probabilities.max(1).astype(float).round(4),
-        "row": list(chosen["row"]),
+        "suggested": pd.Series(suggested + [""] * len(drawn), dtype=object),
+        "confidence": confidence + [np.nan] * len(drawn),
+        "row": [row for row, _ in chosen + drawn],
+        "picked": ["chosen"] * len(chosen) + ["random"] * len(drawn),
     }
     return pd.DataFrame(table)
 
 
-def _leads(model: Any, probabilities: np.ndarray) -> np.ndarray:
-    """How far each text is from getting another answer."""
+def _least_sure(
+    model: Any, kept: list[tuple[float, tuple[int, str]]], rows: Rows, most: int
+) -> list[tuple[float, tuple[int, str]]]:
+    """Of `kept` and `rows`, the distinct texts that are nearest to getting another answer."""
+    probabilities = model.predict([text for _, text in rows])
     if model.multi_label:
-        return np.asarray(abs(probabilities - model.decision.class_thresholds.numpy()).min(1))
-    best = np.partition(probabilities, -2, 1)
-    return np.asarray(best[:, -1] - best[:, -2])
+        leads = abs(probabilities - model.decision.class_thresholds.numpy()).min(1)
+    else:
+        leads = np.diff(np.partition(probabilities, -2, 1)[:, -2:])[:, 0]
+    lead_of = {row: lead for lead, row in [*kept, *zip(leads.tolist(), rows, strict=True)]}
+    return sorted((lead_of[row], row) for row in without_copies(lead_of))[:most]
 
 
-def _varied(texts: list[str], count: int) -> list[int]:
+def _varied(rows: Rows, count: int) -> Rows:
     """One by one, the most uncertain text that is unlike those already chosen."""
     from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
 
-    if not texts:
+    if not rows:
         return []
     reader = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True)
-    vectors = reader.fit_transform(text[:2000] for text in texts)
+    vectors = reader.fit_transform(text[:2000] for _, text in rows)
     across = vectors.T.tocsr()
-    cost, likeness, chosen = np.linspace(0, 1, len(texts)), np.zeros(len(texts)), []
-    for _ in range(min(count, len(texts))):
-        chosen.append(best := int(np.argmin(cost + VARIETY * likeness**2 / (1.01 - likeness))))
+    cost, likeness, chosen = np.linspace(0, 1, len(rows)), np.zeros(len(rows)), []
+    for _ in range(min(count, len(rows))):
+        best = int(np.argmin(cost + VARIETY * likeness**2 / (1.01 - likeness)))
+        chosen.append(rows[best])
         cost[best] = np.inf
         likeness = np.maximum(likeness, (vectors[best] @ across).toarray()[0].clip(max=1))
     return chosen

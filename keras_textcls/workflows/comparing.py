@@ -10,28 +10,29 @@ import pandas as pd
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.data import KnownColumns, is_source
 from keras_textcls.data.messages import listed
+from keras_textcls.data.overwriting import files_in
 from keras_textcls.models import promise
 from keras_textcls.models.relabelling import Relabelling
-from keras_textcls.reports.comparison import Comparison, Side
-from keras_textcls.reports.diagnoses import trained_on
+from keras_textcls.reports.comparison import SHOWN, Comparison, Side
+from keras_textcls.reports.diagnoses import trained_on, typical_rows
 from keras_textcls.reports.listing import Listing
+from keras_textcls.reports.measures import is_skewed
 from keras_textcls.text.corpus import Corpus, Labels, is_among
 from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
 
-SHOWN = 20
 NO_ANSWER = "(none)"
 
 
 class _Answers(NamedTuple):
-    """A model's likeliest classes, and those that it gives: a truth value a row and class."""
+    """A model's classes before and after it abstains, as a truth value for each row and class."""
 
-    likeliest: np.ndarray
+    chosen: np.ndarray
     given: np.ndarray
 
     def side(self, targets: np.ndarray, in_scope: np.ndarray) -> Side:
         return Side(
-            accuracy=float((self.likeliest == targets).all(1)[in_scope].mean()),
+            accuracy=float((self.chosen == targets).all(1)[in_scope].mean()),
             coverage=float(self.given.any(1).mean()),
             precision=float(targets[self.given].mean()) if self.given.any() else None,
         )
@@ -49,9 +50,9 @@ def compare(
 ) -> Comparison:
     """Score two models on the same rows, with a paired test. Their classes may differ.
 
-    The test judges each model by its likeliest class, whether or not it would abstain, and each
-    one's coverage and precision are shown beside it. If some rows are off-topic, the test judges
-    what the models really do: it is right to abstain on those rows, and wrong on the others.
+    The test judges each model's class for every row, whether or not it would abstain: by accuracy,
+    and on skewed classes by macro-F1 too. If some rows are off-topic, it is right to abstain on
+    those, and wrong on the others. Copies of a row count once.
 
     Args:
         old: A classifier or its `.keras` file.
@@ -72,30 +73,38 @@ def compare(
     if models[0].multi_label != models[1].multi_label:
         raise ValueError("One model is multi-label and the other is not, so they do not compare.")
     options.pop("multi_label", None)  # the models know
-    changes = [
-        Relabelling.of(models[0].class_names, {} if relabel is None else relabel),
-        Relabelling.of(models[1].class_names, {}),
-    ]
+    change = Relabelling.of(models[0].class_names, {} if relabel is None else relabel)
+    renamed = [[change.names[place] for place in change.places], models[1].class_names]
     if off_topic is None:
         off_topic = [label for model in models for label in model.facts.off_topic_labels]
-    corpora = _read(models, texts, labels, options)
+    read = _read(models, texts, labels, options)
+    typical, notes = typical_rows(read[1])
+    corpora = _without_copies([each.take(typical.rows) for each in read])
     corpus = promise.marked(models[1], corpora[1], off_topic)
-    own = [[str(x) for x in each.names if not is_among(x, corpus.off_topic)] for each in changes]
+    own = [[str(x) for x in dict.fromkeys(y) if not is_among(x, corpus.off_topic)] for y in renamed]
     names = list(dict.fromkeys(own[0] + own[1]))
-    targets = _targets(corpus, models, changes[0], names)
-    notes = _different_classes(*own)
+    targets = _targets(corpus, models, renamed[0], names)
+    notes += _different_classes(*own)
     for which, model, rows in zip(("old", "new"), models, corpora, strict=True):
         notes += [x.replace("The model", f"The {which} model") for x in trained_on(model, rows)]
     for line in notes:
         warnings.warn(line, stacklevel=2)
-    answers = [_answers(*each, names) for each in zip(models, changes, corpora, strict=True)]
+    answers = [_answers(*each, names) for each in zip(models, renamed, corpora, strict=True)]
     in_scope = ~corpus.is_off_topic()
-    judged = [each.likeliest if in_scope.all() else each.given for each in answers]
-    old_right, new_right = [(each == targets).all(1) for each in judged]
-    old_side, new_side = [each.side(targets, in_scope) for each in answers]
-    worse, changed = _worse(names, targets, *judged), _changed(corpus, names, targets, *judged)
+    judged = [each.chosen if in_scope.all() else each.given for each in answers]
+    changed = _changed(corpus, names, targets, *judged)
+    inputs = files_in(old, new, texts if labels is None else None)
     return Comparison(
-        old_right, new_right, worse, changed, old_side, new_side, int((~in_scope).sum()), notes
+        names,
+        targets,
+        judged,
+        Listing(f"Texts whose answer changed: {len(changed):,}.", changed, SHOWN, inputs),
+        old=answers[0].side(targets, in_scope),
+        new=answers[1].side(targets, in_scope),
+        skewed=is_skewed(targets.sum(0), len(targets), corpus.multi_label),
+        off_topic_rows=int((~in_scope).sum()),
+        copies=len(typical) - len(corpus),
+        warnings=notes,
     )
 
 
@@ -115,30 +124,30 @@ def _read(models: list[TextClassifier], texts: Any, labels: Any, options: Any) -
     return corpora
 
 
+def _without_copies(corpora: list[Corpus]) -> list[Corpus]:
+    """A row is a copy if its label, and the text that each model reads, are an earlier row's."""
+    columns = [corpora[0].label_ids, *(each.groups for each in corpora)]
+    copies = pd.DataFrame(dict(enumerate(columns))).iloc[corpora[0].rows].duplicated().to_numpy()
+    return [each.take(each.rows[~copies]) for each in corpora]
+
+
 def _targets(
-    corpus: Corpus, models: list[TextClassifier], change: Relabelling, names: list[str]
+    corpus: Corpus, models: list[TextClassifier], renamed: list[Any], names: list[str]
 ) -> np.ndarray:
     """A truth value for each row and name. A label is an old name only if it is no new one."""
-    pairs = zip(models[0].class_names, (change.names[x] for x in change.places), strict=True)
+    pairs = zip(models[0].class_names, renamed, strict=True)
     meanings = {str(old): (old, str(new)) for old, new in pairs}
-    meanings |= {str(x): (x, str(x)) for x in (*change.names, *models[1].class_names)}
+    meanings |= {str(x): (x, str(x)) for x in (*renamed, *models[1].class_names)}
     known = [each for each in meanings.values() if not is_among(each[0], corpus.off_topic)]
     found = corpus.targets([label for label, _ in known])
     found = found > 0 if corpus.multi_label else found[:, None] == np.arange(len(known))
     return _as_columns(found, [meaning for _, meaning in known], names)
 
 
-def _answers(
-    model: TextClassifier, change: Relabelling, rows: Corpus, names: list[str]
-) -> _Answers:
-    probabilities, own = model.predict(rows.each_text()), change.names
-    if model.multi_label:  # Its thresholds belong to the old classes.
-        own = [change.names[place] for place in change.places]
-    else:
-        probabilities = change.summed(probabilities)
-    answers = model.decision.answers(probabilities)
-    likeliest = _as_columns(model.targets.indicators(answers, len(own)), list(map(str, own)), names)
-    return _Answers(likeliest, likeliest & np.asarray(answers["accepted"])[:, None])
+def _answers(model: TextClassifier, own: list[Any], rows: Corpus, names: list[str]) -> _Answers:
+    answers = model.decision.answers(model.predict(rows.each_text()))
+    chosen = _as_columns(model.targets.indicators(answers, len(own)), list(map(str, own)), names)
+    return _Answers(chosen, chosen & np.asarray(answers["accepted"])[:, None])
 
 
 def _as_columns(marks: np.ndarray, own: list[str], names: list[str]) -> np.ndarray:
@@ -161,18 +170,9 @@ def _different_classes(old: list[str], new: list[str]) -> list[str]:
     return [line + hint * bool(gone)]
 
 
-def _worse(names: list[str], targets: np.ndarray, old: np.ndarray, new: np.ndarray) -> Listing:
-    before, now = (
-        2 * (x & targets).sum(0) / np.maximum(x.sum(0) + targets.sum(0), 1) for x in (old, new)
-    )
-    table = pd.DataFrame({"class": names, "old_f1": before, "new_f1": now, "rows": targets.sum(0)})
-    table = table.iloc[np.argsort(now - before, kind="stable")].query("new_f1 < old_f1")
-    return Listing(f"Classes whose F1 fell: {len(table):,}.", table, SHOWN)
-
-
 def _changed(
     corpus: Corpus, names: list[str], targets: np.ndarray, old: np.ndarray, new: np.ndarray
-) -> Listing:
+) -> pd.DataFrame:
     gain = (new == targets).all(1).astype(int) - (old == targets).all(1)
     rows = np.flatnonzero((old != new).any(1))
     rows = rows[np.argsort(gain[rows], kind="stable")]
@@ -189,5 +189,4 @@ def _changed(
         "new": labels(new),
         "change": [("broken", "still wrong", "fixed")[gain[row] + 1] for row in rows],
     }
-    more = f" The first {SHOWN} are shown." * (len(rows) > SHOWN)
-    return Listing(f"Texts whose answer changed: {len(rows):,}.{more}", pd.DataFrame(table), SHOWN)
+    return pd.DataFrame(table)

@@ -6,10 +6,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from keras_textcls.data import check_output, check_writable
+from keras_textcls.data.overwriting import check_report, files_in
 from keras_textcls.models import promise
-from keras_textcls.reports.diagnoses import diagnose, more_off_topic, trained_on
-from keras_textcls.reports.page import files_in, name_of, write_report
+from keras_textcls.reports.diagnoses import diagnose, more_off_topic, trained_on, typical_rows
+from keras_textcls.reports.page import name_of, write_report
 from keras_textcls.reports.scores import Scores, score
 from keras_textcls.text.corpus import Labels
 from keras_textcls.text.reader import Reader
@@ -43,14 +43,14 @@ def evaluate(
     """
     files = files_in(texts) if labels is None else []
     if report is not None:
-        check_writable(report)
-        check_output(report, model, files)
+        check_report(report, model, files)
     model = opened(model)
     options.pop("multi_label", None)  # the model knows
     corpus = Reader.for_model(model, **options).corpus(texts, labels, role="test")
+    corpus, found = typical_rows(corpus)
     corpus = promise.marked(model, corpus, off_topic)
     scores = score(model, corpus)
-    found = trained_on(model, corpus) + diagnose(model, corpus, scores)
+    found += trained_on(model, corpus) + diagnose(model, corpus, scores)
     found += more_off_topic(model, scores)
     scores = dataclasses.replace(scores, warnings=found)
     for line in found:

@@ -1,26 +1,27 @@
 """Whether the texts that a model gets have changed. It needs no labels."""
 
-import dataclasses
+import itertools
 import os
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.data import Example, check_output, check_writable
+from keras_textcls.data import Example
+from keras_textcls.data.overwriting import check_report, files_in
 from keras_textcls.models.scoring import check_top
 from keras_textcls.reports.drift import Drift, Traffic
 from keras_textcls.reports.drift_checks import Checks
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.novelty import find_novelty, new_phrases, words_of
-from keras_textcls.reports.page import files_in, name_of, write_drift_report
+from keras_textcls.reports.page import name_of, write_drift_report
+from keras_textcls.reports.suggesting import Rows, to_label
 from keras_textcls.text import sketches
-from keras_textcls.text.corpus import Corpus, chunked, group_of
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.reader import Reader
+from keras_textcls.text.sampling import Sample, without_copies
 from keras_textcls.workflows.opening import Model, opened
 
 SAMPLE_ROWS = 2000
@@ -47,14 +48,14 @@ def monitor(
     """Say, with no labels, whether new texts differ from earlier ones, and how.
 
     It tests their wording, the classes' shares, and how often the model abstains. Of a large
-    set, 2,000 texts are drawn at random as it streams.
+    set, 2,000 texts are drawn at random as it streams. Copies of a text count once.
 
     Args:
         model: A classifier or its `.keras` file.
         texts: The new texts: a list, a table, or files.
         reference: Texts from a time when the model did well, in any of the same forms.
         report: Also write an HTML page here.
-        top: How many of the texts that are least like the reference to list.
+        top: How many texts to list: those least like the reference, and some at random.
         false_alarms: With no change, at most this share of calls raises the alarm.
         tolerance: A change that touches a smaller share of the texts raises no alarm.
         seed: For the samples and the test.
@@ -71,24 +72,27 @@ def monitor(
         (True, True)
     """
     _check_settings(top, false_alarms, tolerance)
-    files = [*files_in(texts), *files_in(reference)]
+    inputs = files_in(model, texts, reference)
     if report is not None:
-        check_writable(report)
-        check_output(report, model, files)
-    classifier, random = opened(model), np.random.default_rng(seed)
+        check_report(report, inputs)
+    classifier = opened(model)
     reader = Reader.for_model(classifier, **options)
-    streams = reader.unlabelled(reference), reader.unlabelled(texts)  # both open before any is read
-    old, old_rows = _sample(streams[0], random, "reference")
-    new, new_rows = _sample(streams[1], random, "new")
-    both = [*old["text"], *new["text"]]
+    streams = {"reference": reader.unlabelled(reference), "new": reader.unlabelled(texts)}
+    samples = [Sample(SAMPLE_ROWS, f"{x} {seed}").add(enumerate(streams[x], 1)) for x in streams]
+    for which, sample in zip(streams, samples, strict=True):
+        if not sample.read:
+            raise ValueError(f"There are no {which} texts to compare: every row is empty.")
+    old, new = (without_copies(sorted(sample.rows())) for sample in samples)
+    both = [text for _, text in old + new]
     is_new = np.arange(len(both)) >= len(old)
+    counted = _counted(*samples, sketches.groups_of(both), is_new, seed)
 
-    probabilities = classifier.predict(both)
-    answers = classifier.decision.answers(probabilities)
+    answers = classifier.decision.answers(classifier.predict(both))
     confidence, abstained = np.asarray(answers["confidence"]), ~np.asarray(answers["accepted"])
     members = classifier.targets.indicators(answers, classifier.num_classes)
-    checks, words = Checks(is_new, false_alarms, tolerance), words_of(both)
-    novelty = find_novelty(words, is_new, checks.level, seed)
+    checks = Checks(is_new, counted, false_alarms, tolerance)
+    words = words_of(list(itertools.compress(both, counted)))
+    novelty = find_novelty(words, is_new[counted], checks.level, seed)
     of_classes, shares = checks.classes(members, classifier.class_names)
     found, notes = [checks.wording(novelty), of_classes], _too_few(len(old), len(new))
     if seen := _trained_on(classifier, old, new):
@@ -100,16 +104,19 @@ def monitor(
         name = name_of(files_in(source))
         return Traffic(name, rows, confidence[side], float(abstained[side].mean()))
 
-    unusual = _to_label(classifier, new, novelty.scores[is_new], probabilities[is_new], top)
-    more = f" The {SHOWN} that moved most are shown." * (len(shares) > SHOWN)
+    candidates = list(itertools.compress(new, counted[is_new]))
+    unusual = [candidates[x] for x in np.argsort(-novelty.scores[is_new[counted]], kind="stable")]
+    listed = to_label(classifier, unusual, [], top).drop(columns="picked")
+    phrases = new_phrases(words, is_new[counted])
     drift = Drift(
-        traffic(reference, old_rows, ~is_new),
-        traffic(texts, new_rows, is_new),
+        traffic(reference, samples[0].read, ~is_new),
+        traffic(texts, samples[1].read, is_new),
         found,
         false_alarms,
-        Listing(f"Each class's share of the texts.{more}", shares, SHOWN),
-        Listing("Phrases that rose, by their share of the texts.", new_phrases(words, is_new)),
-        dataclasses.replace(unusual, source=files),
+        Listing("Each class's share of the texts, the largest moves first.", shares, SHOWN, inputs),
+        Listing("Phrases that rose, by their share of the texts.", phrases, None, inputs),
+        Listing("The new texts that are least like the reference.", listed, SHOWN, inputs),
+        to_label(classifier, unusual, samples[1].rows(), top),
         notes,
     )
     for line in notes:
@@ -130,37 +137,35 @@ def _check_settings(top: int, false_alarms: float, tolerance: float) -> None:
         raise ValueError(f"tolerance is {tolerance}, but must be a fraction such as 0.03.")
 
 
-def _sample(
-    texts: Iterable[str], random: np.random.Generator, which: str
-) -> tuple[pd.DataFrame, int]:
-    """The `row` and `text` of an even sample, and how many texts there are. Blanks do not count."""
-    kept: list[tuple[float, int, str]] = []
-    count = 0
-    filled = ((row, text) for row, text in enumerate(texts, 1) if text.strip())
-    for chunk in chunked(filled, SAMPLE_ROWS):
-        keys = random.random(len(chunk))
-        bound = kept[-1][0] if len(kept) == SAMPLE_ROWS else 1
-        kept = sorted(kept + [(keys[x], *chunk[x]) for x in np.flatnonzero(keys < bound)])
-        kept, count = kept[:SAMPLE_ROWS], count + len(chunk)
-    if not count:
-        raise ValueError(f"There are no {which} texts to compare: every row is empty.")
-    rows = sorted(each[1:] for each in kept)
-    return pd.DataFrame(rows, columns=["row", "text"], dtype=object), count
+def _counted(
+    old: Sample, new: Sample, groups: np.ndarray, is_new: np.ndarray, seed: int
+) -> np.ndarray:
+    """Which of the two sets' distinct texts, given by `group_of`, are evidence for the tests.
+
+    A text that is in both sets counts for the set of one of its rows, drawn at random. To count it
+    for both would make a common text look commoner in the smaller set.
+    """
+    rows = sketches.groups_of(text for _, text in old.rows() + new.rows())
+    order = np.random.default_rng(seed).permutation(len(rows))
+    distinct, first = np.unique(rows[order], return_index=True)
+    counts_as_new = order[first] >= len(old.rows())
+    counted = counts_as_new[np.searchsorted(distinct, groups)] == is_new
+    return counted if 0 < counts_as_new.sum() < len(distinct) else np.ones_like(counted)
 
 
 def _too_few(*counts: int) -> list[str]:
     if min(counts) >= FEW_ROWS:
         return []
     return [
-        f"With only {min(counts):,} texts in one set, only a large change can show. Gather "
-        "several hundred for each."
+        f"With only {min(counts):,} distinct texts in one set, only a large change can show. "
+        "Gather several hundred for each."
     ]
 
 
-def _trained_on(model: TextClassifier, old: pd.DataFrame, new: pd.DataFrame) -> str | None:
+def _trained_on(model: TextClassifier, old: Rows, new: Rows) -> str | None:
     """Short texts repeat by chance in both sets alike, so it is the difference that counts."""
     before, now = (
-        sketches.share_seen(model.seen, Corpus(Example(text, "", 1.0) for text in each["text"]))
+        sketches.share_seen(model.seen, Corpus(Example(text, "", 1.0) for _, text in each))
         for each in (old, new)
     )
     if before - now < MANY_SEEN:
@@ -170,27 +175,3 @@ def _trained_on(model: TextClassifier, old: pd.DataFrame, new: pd.DataFrame) -> 
         "texts than of any new ones, so abstentions are not compared. A reference of real "
         "traffic that it has not seen is better."
     )
-
-
-def _to_label(
-    model: TextClassifier,
-    new: pd.DataFrame,
-    scores: np.ndarray,
-    probabilities: np.ndarray,
-    top: int,
-) -> Listing:
-    """The texts with the highest scores, without copies, in the columns that `suggest` writes."""
-    order = np.argsort(-scores, kind="stable")
-    order = order[~new["text"].iloc[order].map(group_of).duplicated().to_numpy()][:top]
-    chosen, probabilities = new.iloc[order], probabilities[order]
-    likeliest = [model.class_names[index] for index in probabilities.argmax(1)]
-    table = {
-        "text": pd.Series(list(chosen["text"]), dtype=object),
-        "label": "",
-        "suggested": model.labels_for(probabilities) if model.multi_label else likeliest,
-        "confidence": probabilities.max(1).astype(float).round(4),
-        "row": list(chosen["row"]),
-    }
-    more = f" The first {SHOWN} of {len(order):,} are shown." * (len(order) > SHOWN)
-    headline = f"The new texts that are least like the reference.{more}"
-    return Listing(headline, pd.DataFrame(table), SHOWN)

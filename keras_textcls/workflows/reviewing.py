@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from keras_textcls.data.overwriting import files_in
 from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.linear_branch import LinearBranch, table_capacity
@@ -92,7 +93,9 @@ def review(
     headline = f"The {len(rows):,} of {len(corpus):,} rows whose labels are likeliest wrong."
     if rivals:
         headline += f" {len(rivals):,} rows have the same text as a row with another label."
-    return Listing(headline, pd.DataFrame(table, rows))
+    return Listing(
+        headline, pd.DataFrame(table, rows), source=files_in(texts if labels is None else ())
+    )
 
 
 def _out_of_fold(corpus: Corpus, names: list[Any], seed: int) -> np.ndarray:

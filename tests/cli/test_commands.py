@@ -5,6 +5,7 @@ import select
 import shlex
 from importlib import metadata
 
+import pandas as pd
 import pytest
 
 import keras_textcls as ktc
@@ -43,12 +44,49 @@ def test_a_new_process_prints_results_and_no_chatter(start_python, dense_file):
     assert errors == ""
 
 
-@pytest.mark.parametrize(
-    "command", ["export served", "evaluate sample", "explain parcel", "phrases sample"]
-)
+FIRST_IMPORT = """
+import os, sys
+from keras_textcls.cli import main
+
+class Watch:
+    def find_spec(self, name, *_):
+        if name in ("tensorflow", "keras"):
+            raise ImportError(f"silenced: {os.path.samestat(os.fstat(2), os.stat(os.devnull))}")
+
+sys.meta_path.insert(0, Watch())
+sys.stderr = sys.stdout
+for command in sys.argv[1:]:
+    main(command.split())
+"""
+
+
+def test_every_command_silences_tensorflow_before_it_starts(run_python, dense_file, tmp_path):
+    (tmp_path / "m.keras").symlink_to(dense_file)
+    commands = [
+        "inspect m.keras",
+        "train sample -o a.keras",
+        "train sample -o a.keras --teacher chat:m",
+        "tune sample -o a.keras",
+        "evaluate m.keras sample",
+        "predict m.keras sample",
+        "explain m.keras a",
+        "phrases m.keras sample",
+        "review sample",
+        "suggest m.keras sample",
+        "export m.keras a",
+        "compare m.keras m.keras sample",
+        "calibrate m.keras sample -o a.keras",
+        "monitor m.keras sample --reference sample",
+        "relabel m.keras billing=b -o a.keras",
+    ]
+    printed = run_python("-c", FIRST_IMPORT, *commands, cwd=tmp_path)
+    assert printed.splitlines() == ["Error: silenced: True"] * len(commands)
+
+
+@pytest.mark.parametrize("command", ["export served", "monitor sample --reference sample"])
 def test_no_command_lets_tensorflow_chatter(command, start_python, dense_file, tmp_path):
-    name, argument = command.split()
-    arguments = ["-m", "keras_textcls", name, dense_file, argument]
+    name, *rest = command.split()
+    arguments = ["-m", "keras_textcls", name, dense_file, *rest]
     process = start_python(*arguments, cwd=tmp_path, TF_CPP_MIN_LOG_LEVEL=None)
     output, errors = process.communicate()
     chatter = [line for line in errors.splitlines() if not line.startswith("Note: ")]
@@ -147,6 +185,45 @@ def test_predict_keeps_every_row_and_column_and_abstains(run, dense_file, tmp_pa
         ["8", "", "y", ""],
         ["9", "'=1+1", "z", ""],
     ]
+
+
+def test_predict_writes_every_row_when_its_fallback_fails(run, untrained, tmp_path, monkeypatch):
+    def failing(texts):
+        raise ConnectionError("The server went away.")
+
+    untrained().save("m.keras")
+    (tmp_path / "a.txt").write_text("good film\nbad film\n")
+    monkeypatch.setattr("keras_textcls.cli.predicting.chat_teacher", lambda _: failing)
+    command = "predict m.keras a.txt --threshold 1 --fallback chat:m -o a.csv"
+    assert "The server went away" in run(*command.split(), status=1)
+    assert len(pd.read_csv("a.csv")) == 2
+
+
+def test_no_control_character_reaches_a_terminal(run, untrained, tiny, capsys, monkeypatch):
+    code = "\x1b]0;x\x07\x9b\u202e"
+    texts, labels = [f"{x} a{code}" for x in tiny[0]], [x + code for x in tiny[1]]
+    untrained(texts, labels).save("m.keras")
+    pd.DataFrame({"text": texts, "label": labels, code: code}).to_csv("a.csv", index=False)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "dumb")  # Rich then sends no codes of its own.
+    for command in [
+        "inspect a.csv",
+        "inspect m.keras",
+        "predict m.keras a.csv --keep-columns --top 2",
+        "predict m.keras a.csv --keep-columns --json",
+        "evaluate m.keras a.csv",
+        "explain m.keras " + code,
+        "phrases m.keras a.csv",
+        "review a.csv",
+        "suggest m.keras a.csv",
+        "compare m.keras m.keras a.csv",
+        "monitor m.keras a.csv --reference a.csv",
+        f"calibrate m.keras a.csv -o {code}.keras",
+        f"relabel m.keras pos{code}={code} -o b.keras",
+    ]:
+        assert main(command.split()) == 0
+        assert "".join(capsys.readouterr()).replace("\n", "").isprintable(), command
+    assert run("evaluate", "m.keras", "a.csv", "--text-column", "b", status=1).strip().isprintable()
 
 
 def test_explain_and_phrases(run, dense_file):

@@ -1,10 +1,11 @@
-"""No command writes over its own input, or over labels."""
+"""No command writes over its own input, and none replaces a table unasked."""
 
 import os
 
 import pandas as pd
 import pytest
 
+import keras_textcls as ktc
 from keras_textcls.cli import main
 from keras_textcls.data import check_output
 from keras_textcls.reports.listing import Listing
@@ -26,6 +27,8 @@ def listing(*rows):
         "predict m.keras soft.csv -o hard.csv",
         "predict m.keras in/a.csv --output soft.csv",
         "compare m.keras m.keras in -o hard.csv",
+        "suggest m.keras sample --exclude soft.csv -o in/a.csv",
+        "monitor m.keras sample --reference hard.csv -o in/a.csv",
         "evaluate m.keras in/a.csv --report in/a.csv",
         "evaluate m.keras sample --report m.keras",
         "train sample --teacher m.keras -o m.keras",
@@ -38,7 +41,8 @@ def test_an_input_is_refused_as_the_output(command, save, tmp_path, monkeypatch,
     data, model = save("in/a.csv", "text\ngood film\n"), save("m.keras", "a model")
     (tmp_path / "soft.csv").symlink_to(data)
     os.link(data, tmp_path / "hard.csv")
-    assert main(command.split()) == 1
+    insisting = ["--overwrite"] * (not command.startswith(("evaluate", "train", "tune")))
+    assert main([*command.split(), *insisting]) == 1
     assert "is also read as input" in capsys.readouterr().err
     assert (data.read_text(), model.read_text()) == ("text\ngood film\n", "a model")
 
@@ -52,50 +56,43 @@ def test_a_file_beside_the_parts_of_a_folder_is_no_input(save, tmp_path):
             check_output(part, tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.csv", LABELLED),
-        ("a.csv", LABELLED + '"unclosed,pos\n'),
-        ("a.csv", "body;team;urgency\nthe lid is bent;parts;low\n"),
-        ("a.csv", "text,label,suggested,confidence,row\n" + "a,,x,0.5,1\n" * 2000 + "b,y,x,0.5,2"),
-        ("a.csv", "text,label,suggested,confidence,original\na,x,y,0.5,x\nb,y,y,0.5,x\n"),
-        ("a.csv", "text,label,suggested,confidence,original\na,,y,0.5,x\n"),
-        ("a.jsonl", '{"text": "a", "label": null}\n{"text": "b", "label": "x"}\n'),
-    ],
-    ids=range(7),
-)
-def test_labels_are_kept(save, name, content):
-    with pytest.raises(FileExistsError, match="hold labels"):
-        listing({"label": "x"}).save(path := save(name, content))
+@pytest.mark.parametrize("content", [LABELLED, "text,label,confidence\na b,x,0.5\n", ""])
+def test_a_table_is_replaced_only_when_asked(save, content):
+    path = save("a.csv", content)
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        listing({"label": "x"}).save(path)
     assert path.read_text() == content
+    listing({"label": "x"}).save(path, overwrite=True)
+    assert path.read_text() == "label\nx\n"
 
 
-def test_labels_are_kept_before_any_work(save, capsys):
-    for command in ("suggest absent.keras sample -o", "evaluate absent.keras sample --report"):
-        assert main([*command.split(), str(save("a.csv", LABELLED))]) == 1
-        assert "hold labels" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
 @pytest.mark.parametrize(
-    "row",
+    ("command", "message"),
     [
-        {"text": "a b", "label": "x", "confidence": 0.5},
-        {"text": "a b", "label": "", "suggested": "x", "confidence": 0.5, "row": 1},
-        {"text": "a b", "label": ["x", "y"], "suggested": [], "original": ["x", "y"]},
-        {"row": 1, "text": "a b", "label": "x", "old": "x", "new": "y", "change": "broken"},
-        {"class": "a b", "old_f1": 1.0, "new_f1": 0.5, "rows": 3},
+        ("predict absent.keras absent.txt -o", "--overwrite"),
+        ("predict absent.keras absent.txt --json -o", "--overwrite"),
+        ("review absent.csv -o", "--overwrite"),
+        ("suggest absent.keras sample -o", "--overwrite"),
+        ("compare absent.keras absent.keras sample -o", "--overwrite"),
+        ("monitor absent.keras sample --reference sample -o", "--overwrite"),
+        ("monitor absent.keras sample --reference sample --report", "no HTML page"),
+        ("evaluate absent.keras sample --report", "no HTML page"),
     ],
 )
-def test_results_that_nobody_filled_in_are_replaced(save, suffix, row):
-    path = save(f"a.{suffix}", "")
-    listing(row, row).save(path)
-    listing(row).save(path)
-    assert path.read_text().count("a b") == 1
+def test_a_table_is_refused_before_any_work(command, message, save, capsys):
+    assert main([*command.split(), str(path := save("a.csv", LABELLED))]) == 1
+    assert message in capsys.readouterr().err and path.read_text() == LABELLED
 
 
-def test_a_listing_is_not_saved_over_its_source(save):
-    path = save("inbox.csv", "text\ngood film\n")
-    with pytest.raises(FileExistsError, match="input"):
-        Listing("", pd.DataFrame({"text": ["a"]}), source=[path]).save(path)
+def test_no_result_is_saved_over_its_source(untrained, tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"text": tiny[0], "label": tiny[1]}).to_csv("a.csv", index=False)
+    before, model = (tmp_path / "a.csv").read_text(), untrained()
+    comparison, drift = ktc.compare(model, model, "a.csv"), ktc.monitor(model, ["a"], reference=".")
+    results = [ktc.review("a.csv"), comparison, comparison.worse, drift, drift.classes]
+    results += [model.suggest("*.csv"), model.suggest(["a"], exclude="a.csv")]
+    monkeypatch.chdir(tmp_path.parent)
+    for result in results:
+        with pytest.raises(FileExistsError, match="input"):
+            result.save(tmp_path / "a.csv", overwrite=True)
+    assert (tmp_path / "a.csv").read_text() == before

@@ -17,7 +17,7 @@ def test_formulas_do_not_run_and_numbers_stay(tmp_path, name, delimiter):
         " @SUM(A1)": "' @SUM(A1)",
         "-2+3": "'-2+3",
         "\t+x": "'\t+x",
-        "a\r=1": "a\n=1",
+        "a\r=1\r\n\x1b[2J": "a\r=1\r\n\x1b[2J",
         "a;=1": "a;'=1",
         "-5": "-5",
         -0.5: "-0.5",
@@ -36,10 +36,24 @@ def test_json_lines_are_exact(capsys):
     assert json.loads(line) == {"text": "=é\u2028", "p": 0.5, "n": None}
 
 
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl"])
+def test_a_terminal_gets_no_control_characters_and_a_pipe_gets_the_whole_text(
+    format, capsys, monkeypatch
+):
+    text = "a\x1b]0;title\x07\x9b2J\r\x08\u202eb"
+    write_results([{text: text}], None, format)
+    piped = capsys.readouterr().out
+    assert json.loads(piped) == {text: text} if format == "jsonl" else piped.count(text) == 2
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    write_results([{text: text}], None, format)
+    shown = capsys.readouterr().out
+    assert shown.replace("\n", "").isprintable() and shown.count("title") == 2
+
+
 def test_a_failure_leaves_the_earlier_file(save, tmp_path):
     path = save("a.csv", "earlier")
     with pytest.raises(ValueError, match="Row 2 has columns"):
-        write_results([{"a": 1}, {"b": 2}], path, None)
+        write_results([{"a": 1}, {"b": 2}], path, None, overwrite=True)
     with pytest.raises(OSError, match=r"Cannot write .*a\.csv: No space"), atomic_path(path) as new:
         new.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -15,7 +15,7 @@ def findings(model, texts, targets, answers):
 
 def test_a_rare_class_that_is_never_predicted(untrained):
     never, guessing = findings(untrained(), ["a"] * 300, [0] * 297 + [1] * 3, [0] * 300)
-    assert "The class pos is never predicted" in never and 'class_weight="balanced"' in never
+    assert "The class pos is never predicted" in never and "--recall" in never
     assert "always answering neg gets 99.0%" in guessing
 
 
@@ -43,3 +43,14 @@ def test_a_backbones_limit_is_not_advised_to_be_raised(backbone, tiny):
     model = ktc.TextClassifier.from_examples(*tiny, architecture="pretrained", backbone=backbone)
     with pytest.warns(UserWarning, match="first 64 pieces. Its backbone can read no more"):
         ktc.evaluate(model, ["good " * 100, "bad " * 100], ["pos", "neg"])
+
+
+def test_rows_that_were_picked_for_being_hard_are_not_scored(untrained, tmp_path):
+    model, path = untrained(), tmp_path / "a.csv"
+    rows = ["text,label,suggested,picked", "good,pos,neg,chosen", "bad,neg,pos,chosen"]
+    path.write_text("\n".join([*rows, "great,pos,,random"]))
+    with pytest.warns(UserWarning, match="2 rows were picked for being hard, so only the other 1"):
+        assert ktc.evaluate(model, path).rows == len(ktc.compare(model, model, path).targets) == 1
+    path.write_text("\n".join(rows))
+    with pytest.warns(UserWarning, match="All these rows were picked for being hard"):
+        assert ktc.evaluate(model, path).rows == 2

@@ -37,14 +37,17 @@ def test_identical_texts_show_no_change():
 
 
 def test_many_classes_raise_no_more_false_alarms_than_few():
-    random, checks = np.random.default_rng(0), Checks(np.arange(600) >= 300, 0.3, 0)
+    random, checks = (
+        np.random.default_rng(0),
+        Checks(np.arange(600) >= 300, np.ones(600, bool), 0.3, 0),
+    )
     members = (random.integers(40, size=(600, 1)) == np.arange(40) for _ in range(60))
     assert np.mean([checks.classes(x, list(range(40)))[0].alarm for x in members]) <= 0.1
 
 
 @pytest.mark.parametrize(("more", "alarm"), [(0.01, False), (0.05, True)])
 def test_a_change_must_be_clear_and_large_enough(more, alarm):
-    checks = Checks(np.arange(100_000) >= 50_000, 0.01, 0.03)
+    checks = Checks(np.arange(100_000) >= 50_000, np.ones(100_000, bool), 0.01, 0.03)
     abstained = np.tile(np.arange(50_000) / 50_000, 2) < 0.1 + more * checks.is_new
     found = [
         checks.abstentions(abstained),

@@ -48,6 +48,13 @@ def test_the_page_names_the_model_the_data_and_the_threshold(own_copy, sample, t
     assert str(tmp_path) not in html and "overflow-y" not in html
 
 
+def test_the_page_does_not_repeat_that_the_accuracy_is_unknown(untrained, tiny, tmp_path):
+    model = untrained()
+    model.metadata["warnings"] = ["The accuracy is unknown: it was compared only with its teacher."]
+    ktc.evaluate(model, tiny[0][:1], model.classify(tiny[0][:1]), report=tmp_path / "r.html")
+    assert "unknown" not in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_the_curve_marks_where_the_model_stands():
     confidence = np.array([0.9, 0.8, 0.7, 0.6])
     probabilities = np.stack([confidence, 1 - confidence], 1)

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from keras_textcls.reports.scores import Scores
 
@@ -33,3 +34,40 @@ def test_many_classes_get_a_list_of_confusions():
     scores = Scores(list(targets), targets, predictions, np.eye(150)[predictions], targets >= 0)
     assert scores.confusions() == [(7, 9, 1)]
     assert scores._repr_html_().count("<td") < 1000
+
+
+def hard(names, targets, predictions):
+    targets, predictions = np.array(targets), np.array(predictions)
+    rows = predictions if predictions.ndim == 2 else np.eye(len(names))[predictions]
+    return Scores(names, targets, predictions, rows, np.ones(len(targets), bool))
+
+
+@pytest.mark.parametrize("shape", [(200,), (200, 4)])
+def test_the_figures_are_scikit_learns(shape):
+    targets, predictions = np.random.default_rng(0).integers(8 // len(shape) ** 2, size=(2, *shape))
+    scores = hard(list("abcdefgh")[: shape[1] if shape[1:] else 8], targets, predictions)
+    for average in ("macro", "micro"):
+        expected = metrics.f1_score(targets, predictions, average=average)
+        assert getattr(scores, f"{average}_f1") == pytest.approx(expected)
+    expected = metrics.precision_recall_fscore_support(targets, predictions)
+    np.testing.assert_allclose(scores.per_class.to_numpy().T, expected)
+
+
+def test_a_high_accuracy_that_misses_the_rare_class_is_no_success():
+    names, targets = ["fine", "[red]\x1babuse"], [0] * 759 + [1] * 41
+    blind = hard(names, targets, [0] * 797 + [1] * 3)
+    useful = hard(names, targets, [0] * 720 + [1] * 74 + [0] * 6)
+    assert blind.accuracy > useful.accuracy and blind.ranking_score < useful.ranking_score
+    line = 'But it finds only 7% of the class "[red]\\x1babuse" (3 of 41 rows).'
+    assert line in blind.headline() and line in " ".join(repr(blind).split())
+    assert "finds only" not in useful.headline()
+
+
+def test_even_classes_are_ranked_by_accuracy():
+    scores = hard(["a", "b"], [0] * 6 + [1] * 4, [0] * 9 + [1])
+    assert not scores.skewed and scores.ranking_score == scores.accuracy == 0.7
+
+
+def test_the_confidence_is_that_of_the_answer():
+    rows = np.array([1]), np.array([1]), np.array([[0.7, 0.3]]), np.array([True])
+    assert Scores(["common", "rare"], *rows).claims()[0].tolist() == [0.3]

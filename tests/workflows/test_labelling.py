@@ -1,7 +1,6 @@
 """The labelling loop: review, suggest and compare."""
 
 import json
-import os
 
 import numpy as np
 import pandas as pd
@@ -54,7 +53,7 @@ def test_review_lists_no_multi_label_row_whose_labels_it_confirms(tiny, tmp_path
     table.assign(label=table["suggested"]).to_csv(review, index=False)
     with pytest.warns(UserWarning, match="corrected 1 label"):
         assert len(ktc.review([data, review], multi_label=True)) == 0
-    with pytest.raises(FileExistsError, match="hold labels"):
+    with pytest.raises(FileExistsError, match="overwrite"):
         found.save(review)
 
 
@@ -87,8 +86,7 @@ def test_a_saved_model_remembers_what_was_labelled_or_passed_over(tiny, quick, t
     pd.DataFrame({"body": tiny[0], "mood": tiny[1]}).to_csv(data, index=False)
     more.write_text("text,label,suggested\n'@anna good,pos,neg\n'@bo hm,,neg\n")
     options = quick | {"label_column": "mood", "epochs": 1, "validation": 0}
-    with pytest.warns(UserWarning, match="skipped 1 row"):
-        ktc.train([data, more], output=tmp_path / "m.keras", **options)
+    ktc.train([data, more], output=tmp_path / "m.keras", **options)
     found = ktc.load_model(tmp_path / "m.keras").suggest(["@anna good", "@bo hm", "@cy new"])
     assert found.table["text"].tolist() == ["@cy new"]
 
@@ -102,10 +100,8 @@ def test_an_earlier_rounds_list_does_not_come_back(dense_file, tmp_path):
         return set(pd.read_csv(tmp_path / name)["row"])
 
     first = offered("a.csv")
-    assert offered("a.csv") == first
+    assert offered("a.csv", "--overwrite") == first
     assert offered("b.csv", "--exclude", tmp_path / "a.csv") == {1, 2, 3} - first
-    os.utime(tmp_path / "a.csv", (0, 0))
-    assert offered("a.csv") == {1, 2, 3} - first
 
 
 def test_a_random_sample_that_is_partly_filled_in_measures_accuracy(dense_file, tmp_path, capsys):
@@ -116,7 +112,7 @@ def test_a_random_sample_that_is_partly_filled_in_measures_accuracy(dense_file, 
     pd.read_csv(path).assign(label=labels).to_csv(path, index=False)
     assert main(["evaluate", str(dense_file), str(path), "--json"]) == 0
     printed = capsys.readouterr()
-    assert json.loads(printed.out)["accuracy"] == 0.75 and "skipped 5 rows" in printed.err
+    assert [json.loads(printed.out)[name] for name in ("accuracy", "rows")] == [0.75, 4]
 
 
 def test_compare_tests_in_pairs_and_names_what_got_worse(dense_model, own_copy, sample, tmp_path):
@@ -130,6 +126,16 @@ def test_compare_tests_in_pairs_and_names_what_got_worse(dense_model, own_copy, 
     assert "The new model is worse" in found._repr_html_() and "broken" in repr(found)
     found.save(tmp_path / "changed.csv")
     assert len(pd.read_csv(tmp_path / "changed.csv")) == 100
+
+
+def test_compare_counts_copies_once(dense_model, own_copy):
+    own_copy.linear.bias.assign(own_copy.linear.bias - [0, 50, 0, 0, 0])
+    texts = ["Hi, I was charged twice", "hi, I was charged  twice"] * 15 + [
+        "Hi, where is my parcel"
+    ]
+    found = ktc.compare(dense_model, own_copy, texts, ["billing"] * 30 + ["shipping"])
+    assert (found.verdict, found.broken, found.copies) == ("unclear", 1, 29)
+    assert "on 2 rows" in found.headline() and found.changed.table["row"].tolist() == [1]
 
 
 def test_compare_takes_models_with_other_classes(dense_file, untrained, tmp_path, capsys):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import keras_textcls as ktc
+from keras_textcls.models.decision import Decision
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.suggesting import suggest
 from keras_textcls.text import sketches
@@ -77,12 +78,13 @@ def trained(files, **options):
 
 
 def mock_model(**fields):
+    decision = Decision(2, fields.get("multi_label", False))
     return SimpleNamespace(
         **{"multi_label": False, "seen": "", "metadata": {}} | fields,
         class_names=["repair", "stock"],
-        predict=lambda texts: np.full((len(texts), 2), 0.5),
-        labels_for=lambda probabilities: [["stock"]] * len(probabilities),
-        decision=SimpleNamespace(class_thresholds=SimpleNamespace(numpy=lambda: 0.5)),
+        predict=lambda texts: np.full((len(texts), 2), 0.5, np.float32),
+        decision=decision,
+        targets=decision.targets,
     )
 
 
@@ -178,12 +180,32 @@ def test_a_random_sample_is_uniform_seeded_and_unbiased(monkeypatch):
     monkeypatch.setattr("keras_textcls.reports.suggesting.CHUNK_ROWS", 150)
     inbox = ["copy"] * 200 + [""] + [f"text {n}" for n in range(200)]
     samples = [suggest(mock_model(), iter(inbox), 40, random=True, seed=n).table for n in range(20)]
-    assert list(samples[0]) == ["text", "label", "random_row"] and set(samples[0]["label"]) == {""}
+    assert set(samples[0]["picked"]) == {"random"}
+    assert set(samples[0]["label"]) == set(samples[0]["suggested"]) == {""}
     assert samples[0].equals(suggest(mock_model(), inbox, 40, random=True).table)
-    assert [inbox[row - 1] for row in samples[0]["random_row"]] == list(samples[0]["text"])
+    assert [inbox[row - 1] for row in samples[0]["row"]] == list(samples[0]["text"])
     for top in (10, 40):  # Someone may fill in only the first rows.
-        quarters = Counter(row // 101 for table in samples for row in table["random_row"][:top])
+        quarters = Counter(row // 101 for table in samples for row in table["row"][:top])
         assert [quarters[n] / (20 * top) for n in range(4)] == pytest.approx([0.25] * 4, abs=0.08)
+
+
+def test_a_list_mixes_in_random_texts_that_show_no_answer(tmp_path):
+    model, inbox = mock_model(), [f"text {n}" for n in range(400)]
+    sure = np.linspace(0.5, 1, 400, dtype=np.float32)
+    model.predict = lambda texts: np.c_[sure, 1 - sure][[int(x[5:]) for x in texts]]
+    lists = [suggest(model, inbox, 20, seed=n) for n in range(30)]
+    rows = pd.concat(each.table for each in lists)
+    chosen, drawn = (rows[rows["picked"] == x] for x in ("chosen", "random"))
+    assert (len(chosen), len(drawn)) == (30 * 14, 30 * 6) and chosen["row"].max() <= 80
+    assert np.histogram(drawn["row"], 4, (0, 400))[0] == pytest.approx([45] * 4, abs=15)
+    assert set(chosen["suggested"]) == {"repair"} and set(drawn["suggested"]) == {""}
+    assert sum(lists[0].table["picked"][:10] == "random") == 3
+    assert "nan" not in repr(lists[0]) and json.dumps(lists[0].to_dict(), allow_nan=False)
+    check = suggest(model, inbox, 6, random=True).table
+    assert set(check["row"]).isdisjoint(drawn["row"][:6])
+    lists[0].save(path := tmp_path / "a.csv")
+    fill_in(path, ["repair", "stock"] * 10)
+    assert list(trained(path).corpus.source.chosen) == list(lists[0].table["picked"] == "chosen")
 
 
 @pytest.mark.parametrize("several", [False, True])

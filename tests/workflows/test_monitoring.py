@@ -6,7 +6,6 @@ import pytest
 
 import keras_textcls as ktc
 from keras_textcls.cli import main
-from keras_textcls.workflows import monitoring
 
 GIFTS = [
     f"{verb} {what} {when}"
@@ -33,8 +32,11 @@ def test_a_new_subject_is_found_and_listed_without_copies(dense_model, months):
     june = ["", *months[1], *GIFTS, *map(str.upper, GIFTS[:5])]
     found = ktc.monitor(dense_model, june, reference=months[0], top=36)
     assert found.changed and found.new.rows == len(june) - 1
-    assert sorted(found.table["text"].str.lower()) == sorted(map(str.lower, GIFTS))
+    assert sorted(found.texts.table["text"].str.lower()) == sorted(map(str.lower, GIFTS))
     assert [june[row - 1] for row in found.table["row"]] == found.table["text"].tolist()
+    assert found.table["picked"].tolist() == ["chosen"] * 26 + ["random"] * 10
+    assert set(found.table["text"][:26]) < set(GIFTS) and found.table["text"].is_unique
+    assert len(set(found.table["text"][26:]) & set(GIFTS)) < 5
     assert "gift" in found.phrases.table["phrase"][0]
 
 
@@ -42,7 +44,7 @@ def test_a_class_that_grows_is_named(dense_model, months):
     billing = [
         x for x, y in zip(months[1], dense_model.classify(months[1]), strict=True) if y == "billing"
     ]
-    found = ktc.monitor(dense_model, months[1][:100] + billing * 2, reference=months[0])
+    found = ktc.monitor(dense_model, months[1][:50] + billing, reference=months[0])
     assert found.checks[1].alarm and "moved: billing from" in found.checks[1].finding
 
 
@@ -53,16 +55,29 @@ def test_training_texts_as_the_reference_do_not_judge_abstentions(own_copy, samp
     assert [check.name for check in found.checks] == ["wording", "classes"]
 
 
-def test_a_stream_is_sampled_evenly(monkeypatch):
-    monkeypatch.setattr(monitoring, "SAMPLE_ROWS", 500)
-    kept, count = monitoring._sample(map(str, range(1, 50_001)), np.random.default_rng(0), "new")
-    assert count == 50_000 and kept["text"].tolist() == list(map(str, kept["row"]))
-    assert np.histogram(list(kept["row"]), 5, (0, count))[0] == pytest.approx([100] * 5, abs=30)
+def test_copies_count_once(dense_model, months):
+    resent = [texts + [text.upper() for text in texts[:25]] * 3 for texts in months]
+    once, twice = (ktc.monitor(dense_model, new, reference=old) for old, new in (months, resent))
+    assert twice.checks == once.checks and not twice.changed
+    assert "250 distinct ones of the 325 texts" in twice.basis()
+
+
+def test_texts_that_always_recur_are_no_change_in_a_smaller_set(dense_model, months):
+    """They are half of each set's rows, but a larger share of the small set's distinct texts."""
+    rare = [f"{a} {b}" for a, b in zip(months[0] * 3, months[1] + months[0][::-1] * 2, strict=True)]
+    rare = np.random.default_rng(0).permutation(rare).tolist()
+    found = ktc.monitor(dense_model, rare[:72] + GIFTS * 2, reference=rare[72:720] + GIFTS * 18)
+    assert not found.changed
+
+
+def test_a_set_of_which_every_text_is_in_the_other(dense_model, months):
+    with pytest.warns(UserWarning, match="only 1 distinct"):
+        assert not ktc.monitor(dense_model, months[0][:1], reference=months[0] * 7).changed
 
 
 def test_a_multi_label_model_and_a_few_odd_texts(untrained, tiny, tmp_path):
     model = untrained(tiny[0], [[label] for label in tiny[1]], multi_label=True)
-    with pytest.warns(UserWarning, match="only 2 texts"):
+    with pytest.warns(UserWarning, match="only 2 distinct texts"):
         found = ktc.monitor(
             model, ["東京", "?" * 9000], reference=tiny[0], report=tmp_path / "r.html"
         )

@@ -1,0 +1,50 @@
+"""Precision, recall and F1 by class, from three counts."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+SKEW = 3
+"""Classes are skewed if one has at least this many times the rows of another."""
+
+
+class Counts(NamedTuple):
+    """For each class, along the last axis: its right answers, all its answers, and its rows."""
+
+    hits: np.ndarray
+    picks: np.ndarray
+    support: np.ndarray
+
+    @classmethod
+    def of(cls, targets: np.ndarray, answers: np.ndarray) -> Self:
+        """From two arrays that say, for each row and class, whether the row has that class."""
+        marks = np.logical_and(targets, answers), answers, targets
+        return cls(*(np.count_nonzero(each, 0) for each in marks))
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.hits / np.maximum(self.picks, 1)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.hits / np.maximum(self.support, 1)
+
+    @property
+    def f1(self) -> np.ndarray:
+        return 2 * self.hits / np.maximum(self.picks + self.support, 1)
+
+    @property
+    def occurs(self) -> np.ndarray:
+        return self.picks + self.support > 0
+
+    @property
+    def macro_f1(self) -> Any:
+        """The mean over the classes that occur, among the labels or the answers."""
+        return self.f1.sum(-1) / np.maximum(self.occurs.sum(-1), 1)
+
+
+def is_skewed(support: np.ndarray, rows: int, multi_label: bool) -> bool:
+    """Whether some class is so rare that a high accuracy could hide missing it."""
+    support = support[support > 0]
+    others = rows - support if multi_label else support.max(initial=0)
+    return bool(np.any(others >= SKEW * support))
