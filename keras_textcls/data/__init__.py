@@ -7,14 +7,14 @@ from keras_textcls.data.classes import check_classes, check_known_labels
 from keras_textcls.data.examples import Example, ExampleFiles, open_examples, read_examples
 from keras_textcls.data.extras import import_extra
 from keras_textcls.data.frames import is_frame
-from keras_textcls.data.inspection import Inspection, inspect_examples
+from keras_textcls.data.inspection import Inspection, inspect_examples, inspect_inbox
 from keras_textcls.data.model_files import find_export, read_export_description, read_model_config
 from keras_textcls.data.options import FORMATS, KnownColumns, ReadOptions, Role
 from keras_textcls.data.overwriting import check_output
 from keras_textcls.data.results import results_format, write_results
 from keras_textcls.data.sources import Source, is_source
 from keras_textcls.data.streams import open_binary
-from keras_textcls.data.texts import TextFiles, TextRow, open_texts
+from keras_textcls.data.texts import TextFiles, TextRow, open_inbox, open_texts
 
 __all__ = [
     "DATASET_NAMES",
@@ -39,10 +39,12 @@ __all__ = [
     "find_export",
     "import_extra",
     "inspect_examples",
+    "inspect_inbox",
     "is_frame",
     "is_source",
     "open_binary",
     "open_examples",
+    "open_inbox",
     "open_texts",
     "read_classes",
     "read_examples",

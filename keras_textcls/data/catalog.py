@@ -1,6 +1,5 @@
 """The data sets and word vectors that load by name."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from keras_textcls.data.delimited import count_records
@@ -34,26 +33,26 @@ _ZHANG_SHA256 = {
 }
 _ZHANG_URL = "https://s3.amazonaws.com/fast-ai-nlp/{}_csv.tgz"
 
+# The MD5 sums of Yelp and MR are from fibber/downloadable_resources.py in DAI-Lab/fibber.
+_ZHANG_SUMS = {name: f"sha256:{checksum}" for name, checksum in _ZHANG_SHA256.items()}
+_ZHANG_SUMS["yelp_review_polarity"] = "md5:0f09b3af1a79c136ef9ca5f29df9ed9a"
+
 ARCHIVES = {
-    name: Archive(_ZHANG_URL.format(name), _ZHANG_SHA256.get(name), "sha256")
+    name: Archive(_ZHANG_URL.format(name), _ZHANG_SUMS.get(name), f"{name}_csv")
     for name in _ZHANG_ROWS
 } | {
-    # These two MD5 sums are from fibber/downloadable_resources.py in github.com/DAI-Lab/fibber.
-    "yelp_review_polarity": Archive(
-        _ZHANG_URL.format("yelp_review_polarity"), "0f09b3af1a79c136ef9ca5f29df9ed9a"
-    ),
     "mr": Archive(
         "https://www.cs.cornell.edu/people/pabo/movie-review-data/rt-polaritydata.tar.gz",
-        "50c1c2c047b4225e148e97aa7708c34e",
+        "md5:50c1c2c047b4225e148e97aa7708c34e",
+        "rt-polaritydata",
     ),
     "glove.6B": Archive(
         "https://huggingface.co/stanfordnlp/glove/resolve/"
         "1db2080b2d94def6e5b0386a523102f9d8849e9d/glove.6B.zip",
-        "6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
-        "sha256",
-        Archive(f"{_GLOVE}/glove.6B.zip", "056ea991adb4740ac6bf1b6d9b50408b"),
+        "sha256:6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
+        mirror=Archive(f"{_GLOVE}/glove.6B.zip", "md5:056ea991adb4740ac6bf1b6d9b50408b"),
     ),
-    "glove.840B": Archive(f"{_GLOVE}/glove.840B.300d.zip", "2ffafcc9f9ae46fc8c95f32372976137"),
+    "glove.840B": Archive(f"{_GLOVE}/glove.840B.300d.zip", "md5:2ffafcc9f9ae46fc8c95f32372976137"),
 }
 
 DATASET_NAMES = ("sample", "mr", *_ZHANG_ROWS)
@@ -69,17 +68,14 @@ def fetch_dataset(
             raise ValueError(f'{name} has no parts such as {quoted(split)}; give just "{name}".')
         if name == "sample":
             return _SAMPLE, "csv", "utf-8"
-        return fetch(ARCHIVES[name], name, dict.fromkeys(_MR_FILES)), None, "cp1252"
+        return fetch(ARCHIVES[name], name, dict.fromkeys(_MR_FILES, Path.is_file)), None, "cp1252"
     split = split or default_split or "train"
     rows = dict(zip(("train", "test"), _ZHANG_ROWS[name], strict=True))
     if split not in rows:
         raise ValueError(f"{name} has no part {quoted(split)}; give {name}:train or {name}:test.")
-    files = {f"{split}.csv": _has_rows(rows[split])}
-    return fetch(ARCHIVES[name], name, files, CLASSES_FILE) / f"{split}.csv", "zhang", "utf-8"
-
-
-def _has_rows(rows: int) -> Callable[[Path], bool]:
-    return lambda path: count_records(path) == rows
+    file = f"{split}.csv"
+    checks = {file: lambda path: path.is_file() and count_records(path) == rows[split]}
+    return fetch(ARCHIVES[name], name, checks, CLASSES_FILE) / file, "zhang", "utf-8"
 
 
 def fetch_vectors(name: str) -> Path:
@@ -91,4 +87,4 @@ def fetch_vectors(name: str) -> Path:
         )
     name = "glove.6B.300d" if name == "glove" else name
     archive = ARCHIVES[name.rpartition(".")[0]]
-    return fetch(archive, "glove", {f"{name}.txt": None}) / f"{name}.txt"
+    return fetch(archive, "glove", {f"{name}.txt": Path.is_file}) / f"{name}.txt"

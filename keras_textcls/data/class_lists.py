@@ -3,23 +3,28 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from keras_textcls.data.class_outlines import outline_pairs
 from keras_textcls.data.classes import check_classes
 from keras_textcls.data.columns import LABEL_NAMES, simplified
-from keras_textcls.data.formats import SUFFIXES, find_format, read_table
+from keras_textcls.data.formats import SUFFIXES, read_table, unread_format
 from keras_textcls.data.frames import frame_table, is_frame
+from keras_textcls.data.header import grid_table
 from keras_textcls.data.json_records import read_document
-from keras_textcls.data.messages import counted, listed, printable, quoted
+from keras_textcls.data.messages import listed, printable, quoted
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.streams import find_encoding, read_lines
-from keras_textcls.data.table import Table, cell_text, is_blank
+from keras_textcls.data.streams import content_name, read_lines
+from keras_textcls.data.table import Table, cell_text, is_blank, prose
 
-_NAME_HEADERS = {"name", "names", "classes", "classname", "labelname"}.union(*LABEL_NAMES)
-_DESCRIPTION_HEADERS = {"description", "descriptions", "desc", "definition", "meaning"}
-_FILE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, [*SUFFIXES, '.txt', '.yaml']))})")
+_LISTS = {"id2label", "label2id", "classes", "labels", "categories", "topics", "intents", "names"}
+_NAME_HEADERS = _LISTS.union(*LABEL_NAMES)
+_DESCRIPTION = re.compile(r"(?i)desc|.*(descriptions?|definition|meaning)")
+_ASIDE = re.compile(r"(?i)parent.*|id|.*[ _]id|colou?r")
+_COMMENT = re.compile(r"(?i)(?!_+(other|none|unknown|label__))(_|//|#\s|\$schema|\$comment).*|#")
+_FILE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, SUFFIXES))}|\.(txt|md|ya?ml))")
+_NO_HEADER = ReadOptions(header=False)
 
 Pairs = list[tuple[Any, Any]]
 
@@ -29,8 +34,7 @@ def read_classes(given: Any) -> dict[Any, str]:
 
     Args:
         given: A list of names, a dict from names to descriptions, names with commas between them,
-            a DataFrame, or a file. A file has one name a line, or a column of names and one of
-            descriptions, or is a JSON list or object.
+            a DataFrame, or a file. A file has a class on each line, or is a table, JSON or YAML.
 
     Example:
         >>> read_classes("billing, shipping")
@@ -51,7 +55,7 @@ def read_classes(given: Any) -> dict[Any, str]:
             description = description.get("description", description)
         if isinstance(description, Mapping):
             raise ValueError(f"{where} has nested data for {quoted(name)}; describe it in a text.")
-        classes[name] = cell_text(description)
+        classes[name] = "" if isinstance(description, int) else prose(description)
     if len(classes) < 2:
         found = f"only {quoted(next(iter(classes)))}" if classes else "no class"
         raise ValueError(
@@ -81,14 +85,20 @@ def _pairs(given: Any) -> Pairs:
         given = sorted(given, key=str)
     if not isinstance(given, Iterable):
         raise ValueError(f"classes is {given!r:.60}; give a list of names, a dict or a file.")
-    return [_pair(item) for item in given]
+    items = list(given)
+    keys = [tuple(item) if isinstance(item, Mapping) else () for item in items]
+    # In [{"rent": "payments"}, {"repair": "taps"}], the keys are the names.
+    by_key = all(len(key) <= 1 for key in keys) and len(set(keys)) > 1
+    return [
+        _pair(*x.items()) if by_key and key else _pair(x)
+        for x, key in zip(items, keys, strict=True)
+    ]
 
 
 def _pair(item: Any) -> tuple[Any, Any]:
     if isinstance(item, Mapping):
-        name, description = _positions(list(item), "A class in the list")
-        values = [*item.values(), ""]
-        return values[name], values[description]
+        columns = {key: [value] for key, value in item.items()}
+        return _named_pairs(columns, "A class in the list")[0]
     return (item[0], item[1]) if isinstance(item, list | tuple) and len(item) == 2 else (item, "")
 
 
@@ -98,63 +108,122 @@ def _file_pairs(path: Path) -> Pairs:
             f"There is no file of classes at {printable(path, 300)}; give a file, or names with "
             "commas between them."
         )
-    options = ReadOptions(header=False, role="unlabelled")
-    format = find_format(path, options)
-    if format == "json":
-        document = read_document(path, find_encoding(path))
-        while isinstance(document, dict) and len(document) == 1:  # As in {"classes": [...]}.
-            (document,) = document.values()
-        if isinstance(document, dict) and all(key.isdecimal() for key in document):
-            document = list(document.values())  # Names under their numbers.
-        return _pairs(document if isinstance(document, dict | list) else [document])
-    if format == "lines":
-        lines = list(filter(str.strip, read_lines(path, find_encoding(path))))
-        if all(": " in line for line in lines):
-            return [line.partition(": ")[::2] for line in lines]
-        if not any("\t" in line.strip() for line in lines):
-            return _pairs(lines[0]) if len(lines) == 1 else [(line, "") for line in lines]
-        format = "tsv"
-    return _table_pairs(read_table(path, format, replace(options, role="training")))
+    suffix = content_name(path).suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return _document_pairs(_read_yaml(path))
+    if SUFFIXES.get(suffix) == "json":
+        return _document_pairs(read_document(path))
+    if suffix in SUFFIXES:
+        return _table_pairs(read_table(path, SUFFIXES[suffix], _NO_HEADER))
+    if (unread := unread_format(path)) and "YAML" not in unread[0]:
+        raise ValueError(
+            f"{path} is {unread[0]}, which cannot be read; save the classes as plain text, with a "
+            'line such as "name: description" for each.'
+        )
+    return _text_pairs(path)
+
+
+def _text_pairs(path: Path) -> Pairs:
+    """A plain file may hold JSON, a table or a list."""
+    lines = [line.rstrip("\n") for line in read_lines(path)]
+    filled = list(filter(str.strip, lines)) or [""]
+    if re.match(r'\s*[\[{]\s*([\[{"]|$)', filled[0]):
+        return _document_pairs(read_document(path))
+    ruled = [bool(re.fullmatch(r"[ :|-]*-[ :]*\|[ :|-]*", line)) for line in lines]
+    if any(ruled):  # Markdown draws that line below the header of a table.
+        cells = (
+            [cell.strip(" *`") for cell in line.strip(" |").split("|")]
+            for line, rule in zip(lines, ruled, strict=True)
+            if "|" in line and not rule
+        )
+        rows: Any = list(enumerate(cells, 1))
+        return _table_pairs(
+            grid_table(str(path), "csv", lambda: iter(rows), ReadOptions(header=True), "row")
+        )
+    tabbed = any(re.match(r"\s*(\d+|.*[^\W\d].*[^:\s]|[^\W\d])\t+\S", line) for line in filled)
+    header = re.split("[,;]", filled[0])
+    if tabbed or (len(filled) > 1 and len(header) > 1 and _is_header(header, first=False)):
+        return _table_pairs(read_table(path, "tsv", _NO_HEADER))
+    return list(outline_pairs(lines, str(path)))
+
+
+def _read_yaml(path: Path) -> Any:
+    import yaml
+
+    try:  # This loader builds nothing but lists, dicts and strings, so "no" stays a name.
+        return yaml.load("".join(read_lines(path)), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = printable(" ".join(str(error).replace('in "<unicode string>",', "in").split()), 200)
+        raise ValueError(f"{path} is not valid YAML ({cause}); correct it.") from error
+
+
+def _document_pairs(document: Any) -> Pairs:
+    """Find the classes in JSON or YAML, below any keys and beside any comments."""
+    if not isinstance(document, dict):
+        return _pairs(document or [])
+    document = {k: x for k, x in document.items() if not _COMMENT.fullmatch(k)} or document
+    nested = [key for key, value in document.items() if isinstance(value, dict | list)]
+    lists = [key for key in nested if simplified(key) in _LISTS]
+    described = any("description" in document[key] for key in lists)  # Then it is a class itself.
+    if (lists and not described) or (nested and len(document) == 1):
+        return _document_pairs(document[(lists or nested)[0]])
+    if all(key.isdecimal() for key in document):
+        return _pairs(list(document.values()))  # These are names under their numbers.
+    numbered = all(str(value).isdecimal() for value in document.values())
+    return _pairs(list(document) if numbered else document)
 
 
 def _table_pairs(table: Table) -> Pairs:
     rows = [cells for _, cells in table.rows() if not is_blank(cells)]
-    columns = table.columns
+    names = table.columns
     if not table.has_header:
-        top = next((i for i, cells in enumerate(rows[:20]) if _is_header(cells, i == 0)), None)
-        if top is not None:
-            columns, rows = list(map(cell_text, rows[top])), rows[top + 1 :]
-    cells = [[row[i] if i < len(row) else None for row in rows] for i in range(len(columns))]
-    used = [i for i, column in enumerate(cells) if not is_blank(column)]
-    # A column of numbers beside the names only counts them.
-    used = [i for i in used if not all(cell_text(x).isdecimal() for x in cells[i])] or used
-    if not used:
-        return []
-    positions = _positions([columns[i] for i in used], table.name)
-    values = [*(cells[i] for i in used), [""] * len(rows)]
-    return list(zip(*(values[i] for i in positions), strict=True))
+        top = next((i for i, cells in enumerate(rows[:20]) if _is_header(cells, i == 0)), -1)
+        names, rows = list(map(cell_text, rows[max(top, 0)])), rows[top + 1 :]
+        if top < 0 and len(rows) == 1:
+            return [(name, "") for name in names if name]
+        if top < 0:
+            names = [f"{quoted(name)} ({place})" for place, name in enumerate(names, 1)]
+    cells = {name: [x[i] if i < len(x) else None for x in rows] for i, name in enumerate(names)}
+    return _named_pairs(cells, table.name) if rows else []
+
+
+def _name_rank(header: str) -> int:
+    """Say how surely this heads the names: 3 for "name", 2 for "topic_name", 1 for "label"."""
+    simple = simplified(header)
+    if _ASIDE.fullmatch(header):
+        return 0
+    ends_in_name = simple in ("classname", "labelname") or re.search(
+        r"([ _][Nn]|[a-z]N)ame$", header
+    )
+    return 3 if simple == "name" else 2 if ends_in_name else int(simple in _NAME_HEADERS)
 
 
 def _is_header(cells: list[Any], first: bool) -> bool:
     """Below a title, a row has to name both columns to count as the header."""
-    names = {simplified(cell_text(cell)) for cell in cells} - {""}
-    found = names & _NAME_HEADERS, names & _DESCRIPTION_HEADERS
-    return all(found) or (first and bool(found[1] or names <= _NAME_HEADERS | {"id"}))
+    names = list(filter(None, map(cell_text, cells)))
+    named = any(map(_name_rank, names))
+    described = any(_DESCRIPTION.fullmatch(name) and len(name.split()) < 3 for name in names)
+    all_short = all(len(name.split()) <= 3 for name in names)
+    return (named and described) or (first and (described or (named and all_short)))
 
 
-def _positions(columns: list[Any], where: str) -> tuple[int, int]:
-    """Of the names and of the descriptions, which is -1 where there are none."""
-    simple = [simplified(str(column)) for column in columns]
-    described = [i for i, name in enumerate(simple) if name in _DESCRIPTION_HEADERS][:1]
-    others = [i for i in range(len(columns)) if i not in described]
-    named = [i for i in others if simple[i] in _NAME_HEADERS]
-    if len(columns) <= 2:
-        named = (named or others)[:1]
-        described = [i for i in range(len(columns)) if i not in named]
-    if len(named) != 1:
+def _named_pairs(columns: dict[Any, list[Any]], where: str) -> Pairs:
+    """Choose the column of names and the column of descriptions, by their headers."""
+    used = [name for name, cells in columns.items() if not is_blank(cells)]
+    # A column of numbers beside the names only counts them.
+    used = [x for x in used if not all(cell_text(c).isdecimal() for c in columns[x])] or used
+    described = [name for name in used if _DESCRIPTION.fullmatch(str(name))][:1]
+    others = [name for name in used if name not in described]
+    others = [name for name in others if not _ASIDE.fullmatch(str(name))] or others
+    best = max((_name_rank(str(name)) for name in others), default=0)
+    named = [name for name in others if _name_rank(str(name)) == best]
+    if not named or (len(named) > 1 and len(others) + len(described) > 2):
         raise ValueError(
-            f"{where} has {counted(len(columns), 'column')} ({listed(columns)}); call the one with "
-            'the classes "name", and any with their descriptions "description". In a CSV file, '
-            "put double quotes around a description that holds a comma."
+            f"{where} has the columns {listed(columns)}, and none is clearly the classes; head "
+            'that one "name", and any with their descriptions "description". In a CSV file, put '
+            "double quotes around a description that holds a comma."
         )
-    return named[0], described[0] if described else -1
+    if len(others) == 2 and not described:
+        described = [name for name in others if name != named[0]]
+    descriptions = columns[described[0]] if described else [""] * len(columns[named[0]])
+    return list(zip(columns[named[0]], descriptions, strict=True))

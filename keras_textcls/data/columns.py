@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from keras_textcls.data.label_cells import as_list, is_mark
-from keras_textcls.data.messages import listed, quoted
+from keras_textcls.data.messages import INBOX_HINT, listed, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.table import Table, cell_text, first_rows
 
@@ -24,6 +24,20 @@ LABEL_NAMES = (
 )
 _NONE = -1
 _ROW_NUMBER = re.compile(r"(?i)|#|id|idx|index|unnamed: \d+|__index_level_\d+__|.*[ _.]id")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b"
+_DATE = re.compile(
+    rf"(?i)\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d:\d\d|\d[a-z]{{0,2}}[-. ]+{_MONTH}|{_MONTH}\.? \d"
+)
+_WORD_OF_A_DATE = re.compile(
+    rf"(?i:{_MONTH}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}|st|nd|rd|th|at|[ap]m)|[A-Z]{{2,3}}T|UTC|[TZ]"
+)
+
+
+def are_dates(cells: list[str]) -> bool:
+    """Whether nearly all of these are dates or times, which are neither texts nor classes."""
+    dated = (cell for cell in cells if len(cell) < 60 and _DATE.search(cell))
+    words = (re.findall(r"[^\W\d]+", cell) for cell in dated)
+    return sum(all(map(_WORD_OF_A_DATE.fullmatch, each)) for each in words) > 0.9 * len(cells)
 
 
 def simplified(name: str) -> str:
@@ -92,12 +106,11 @@ def _paths(name: str, value: Any) -> Iterator[str]:
         yield name
 
 
-def _refusal(table: Table, problem: str, flag: str, more: str = "") -> ValueError:
+def _refusal(table: Table, problem: str, flag: str, more: str = ".") -> ValueError:
     names = listed((name or "(unnamed)" for name in paths_in(table)), 30)
     its = "Its" if table.has_header else "It has no header, so its"
     return ValueError(
-        f"{table.name} {problem}. {its} columns are {names}; choose one with {flag}{more}."
-        + table.remedy
+        f"{table.name} {problem}. {its} columns are {names}; choose one with {flag}{more}"
     )
 
 
@@ -195,7 +208,9 @@ class Columns:
                 self._table,
                 problem if found else f"has no column that is clearly the {role}",
                 f"--{role}-column",
-                ", or repeat it for columns that each mark one class" * (marks > 1),
+                ", or repeat it for columns that each mark one class."
+                if marks > 1
+                else "." + INBOX_HINT * (role == "label" and not found),
             )
         if guess and len(self._table.columns) > 1:
             self.notes.append(
@@ -218,10 +233,12 @@ class Columns:
         return []
 
     def _free(self) -> list[int]:
-        """Columns with no role yet that are not empty, nested or row numbers."""
+        """Columns with no role yet that are not empty, nested, row numbers or dates."""
         names, flat = self._table.columns, set(paths_in(self._table))
         filled = (i for i in self._untaken() if self._values[i] and names[i] in flat)
-        return [i for i in filled if not _ROW_NUMBER.fullmatch(names[i])]
+        return [
+            i for i in filled if not (_ROW_NUMBER.fullmatch(names[i]) or are_dates(self._values[i]))
+        ]
 
     @cached_property
     def _values(self) -> list[list[str]]:

@@ -31,9 +31,9 @@ class _Cells(list[str]):
     raw: str
 
 
-def read_delimited(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
+def read_delimited(path: Path, format: str, options: ReadOptions) -> Table:
     _allow_long_cells()
-    lines = partial(_kept_lines, path, encoding, options)
+    lines = partial(_kept_lines, path, options)
     sample = first_lines(lines())
     candidates = "\t,;|" if format == "tsv" else ",;\t|"
     separator = _unescaped(options.separator or "") or _find_delimiter(sample, candidates, options)
@@ -87,9 +87,9 @@ def _unescaped(separator: str) -> str:
     return "\t" if separator == "tab" else separator
 
 
-def _kept_lines(path: Path, encoding: str, options: ReadOptions) -> Iterator[str]:
+def _kept_lines(path: Path, options: ReadOptions) -> Iterator[str]:
     """Skipped lines become empty, so that the others keep their numbers."""
-    lines = read_lines(path, encoding)
+    lines = read_lines(path, options.encoding)
     if options.skip_rows is None:
         return lines
     return ("\n" if options.skips(number) else line for number, line in enumerate(lines, 1))

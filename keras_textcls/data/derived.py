@@ -9,7 +9,7 @@ from keras_textcls.data.label_cells import as_list, is_mark, is_marked
 from keras_textcls.data.messages import listed, quoted
 from keras_textcls.data.nested_texts import a_row_for_each_text, with_chat
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.table import Table, cell_text, extended, first_rows
+from keras_textcls.data.table import Table, cell_text, extended, first_rows, prose
 
 _NESTED_FORMATS = ("json", "jsonl", "parquet", "frame")
 
@@ -118,7 +118,7 @@ def _with_path(table: Table, path: str, exists: bool = False) -> Table:
     if path in table.columns or not starts:
         return table
     if path.endswith(".*") and not exists:  # A list's texts, joined.
-        return extended(table, path, lambda cells: cell_text(_at(table, cells, path[:-2])))
+        return extended(table, path, lambda cells: prose(_at(table, cells, path[:-2])))
     rows = first_rows(table.rows())
     if not exists and not any(cell_text(_at(table, cells, path)) for _, cells in rows):
         return table  # It is refused later, as a column that is not there.

@@ -1,144 +1,106 @@
-"""Download an archive once, and unpack the files that we know into the cache."""
+"""Download an archive once, and unpack the files that we need into the cache."""
 
 import os
-import shutil
 import tarfile
-import zipfile
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import IO
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
-from keras_textcls.data.atomic import atomic_path, check_writable
-from keras_textcls.data.messages import listed, printable
+from keras_textcls.data.atomic import check_writable
+from keras_textcls.data.messages import printable
 from keras_textcls.data.streams import DAMAGE, unpacked_limit
 
 
-@dataclass(frozen=True)
-class Archive:
+class Archive(NamedTuple):
     """A published archive.
 
     Attributes:
-        checksum: In hexadecimal; `None` where none is published.
-        algorithm: Of the checksum.
+        checksum: Such as "md5:0f09...", or `None` where none is published.
+        folder: Where the files lie inside it.
         mirror: A copy under the same name, which is tried if this one cannot be had.
     """
 
     url: str
     checksum: str | None = None
-    algorithm: str = "md5"
+    folder: str = ""
     mirror: "Archive | None" = None
-
-    @property
-    def name(self) -> str:
-        return self.url.rpartition("/")[2]
 
 
 def cache_folder() -> Path:
     import pooch
 
-    return Path(
-        os.environ.get("KERAS_TEXTCLS_HOME") or pooch.os_cache("keras-textcls")
-    ).expanduser()
+    folder = os.environ.get("KERAS_TEXTCLS_HOME") or pooch.os_cache("keras-textcls")
+    return Path(folder).expanduser()
 
 
 def fetch(
-    archive: Archive,
-    folder: str,
-    files: Mapping[str, Callable[[Path], bool] | None],
-    optional: str | None = None,
+    archive: Archive, name: str, checks: Mapping[str, Callable[[Path], bool]], *optional: str
 ) -> Path:
-    """The cache's `folder`, holding `files` and, if the archive has it, the file `optional`.
+    """Return the cache's folder `name`, with the archive's files that `checks` names in it.
 
-    Each file is kept only if its check passes. Files are written under our own names, never
-    under a path from the archive, so that an archive cannot reach outside the folder.
+    The files are moved there only once all of them are unpacked and have passed their checks.
+    The `optional` files come along if the archive has them.
     """
-    target = cache_folder() / folder
-    complete = target / f".{'+'.join(files)}.verified"
-    if complete.exists() and all((target / name).is_file() for name in files):
+    import pooch
+
+    target = cache_folder() / name
+    if all((target / file).is_file() for file in checks):
         return target
     path = _download(archive)
-    again = f"delete it, and it will be downloaded again from {archive.url}."
-    missing = set(files)
-    for name, size, stream in _members(path, again):
-        if name not in missing and name != optional:
-            continue
-        if size > unpacked_limit(path):
-            raise ValueError(f"{path} unpacks to {size:,} bytes, which is over the limit; {again}")
-        with atomic_path(target / name) as temporary:
-            with temporary.open("wb") as copy:
-                try:
-                    shutil.copyfileobj(stream, copy)
-                except (*DAMAGE, tarfile.TarError) as error:
-                    raise _damaged(path, error, again) from error
-            check = files.get(name)
-            if check and not check(temporary):
-                raise ValueError(f"{name} in {path} is not the published file; {again}")
-        missing.discard(name)
-    if missing:
-        raise ValueError(f"{path} lacks {listed(sorted(missing))}; {again}")
-    complete.touch()
+    members = {file: Path(archive.folder, file).as_posix() for file in (*optional, *checks)}
+    unpacker = pooch.Unzip if path.suffix == ".zip" else pooch.Untar
+    with tempfile.TemporaryDirectory(dir=path.parent) as unpacked:
+        try:
+            if unpacker is pooch.Untar and archive.checksum is None:
+                _check_members(path)
+            unpacker(list(members.values()), unpacked)(str(path), "download", None)
+            for file, check in checks.items():
+                if not check(Path(unpacked, members[file])):
+                    raise tarfile.TarError(f"{file} is missing, or is not the published file")
+        except (*DAMAGE, tarfile.TarError) as error:
+            if isinstance(error, OSError) and error.errno:  # The disk is at fault.
+                raise OSError(
+                    f"Cannot unpack {path}: {error.strerror}; change KERAS_TEXTCLS_HOME."
+                ) from error
+            raise ValueError(
+                f"{path} cannot be unpacked ({printable(error)}); delete it, and it will be "
+                f"downloaded again from {archive.url}."
+            ) from error
+        target.mkdir(exist_ok=True)
+        for file, member in members.items():
+            if Path(unpacked, member).is_file():
+                Path(unpacked, member).replace(target / file)
     return target
 
 
 def _download(archive: Archive) -> Path:
     import pooch
-
-    path, mirror = cache_folder() / archive.name, archive.mirror
-    if mirror is None:
-        return _download_from(archive, path)
-    if path.exists() and pooch.file_hash(path, mirror.algorithm) == mirror.checksum:
-        return path
-    try:
-        return _download_from(archive, path)
-    except OSError:
-        return _download_from(mirror, path)
-
-
-def _download_from(archive: Archive, path: Path) -> Path:
-    import pooch
     import requests
 
+    path = cache_folder() / archive.url.rpartition("/")[2]
     if not path.exists():
         check_writable(path)
-    store = pooch.create(
-        path.parent,
-        base_url="",
-        registry={archive.name: archive.checksum and f"{archive.algorithm}:{archive.checksum}"},
-        urls={archive.name: archive.url},
-    )
+    elif archive.mirror and pooch.hashes.hash_matches(str(path), archive.mirror.checksum):
+        return path
     remedy = f"Download {archive.url} yourself and save it as {path}"
     try:
-        return Path(store.fetch(archive.name, progressbar=True))
+        pooch.retrieve(archive.url, archive.checksum, path.name, path.parent, progressbar=True)
     except requests.RequestException as error:
+        if archive.mirror:
+            return _download(archive.mirror)
         reason = type(error).__name__ if error.response is None else error.response.status_code
         stale = ", and the copy that is there has the wrong checksum" if path.exists() else ""
-        raise OSError(f"Cannot download {archive.name} ({reason}){stale}. {remedy}") from error
+        raise OSError(f"Cannot download {path.name} ({reason}){stale}. {remedy}") from error
     except ValueError as error:
         raise ValueError(
-            f"The download of {archive.name} does not have the {archive.algorithm.upper()} sum "
-            f"{archive.checksum}. {remedy}"
+            f"The download of {path.name} does not have the checksum {archive.checksum}. {remedy}"
         ) from error
+    return path
 
 
-def _members(path: Path, again: str) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """The base name, size and content of each regular file in a zip or tar archive."""
-    try:
-        if path.suffix == ".zip":
-            with zipfile.ZipFile(path) as zipped:
-                for entry in zipped.infolist():
-                    with zipped.open(entry) as content:
-                        yield PurePosixPath(entry.filename).name, entry.file_size, content
-        else:
-            with tarfile.open(path) as tarred:
-                for member in tarred:
-                    if member.isfile() and (stream := tarred.extractfile(member)):
-                        yield PurePosixPath(member.name).name, member.size, stream
-    except (*DAMAGE, tarfile.TarError) as error:
-        raise _damaged(path, error, again) from error
-
-
-def _damaged(path: Path, error: Exception, again: str) -> Exception:
-    if isinstance(error, OSError) and error.errno:  # The disk's fault, not the archive's.
-        return OSError(f"Cannot unpack {path}: {error.strerror}; change KERAS_TEXTCLS_HOME.")
-    return ValueError(f"{path} cannot be unpacked ({printable(error)}); {again}")
+def _check_members(path: Path) -> None:
+    """Before Python 3.12, pooch unpacks links too, which could lead out of the cache."""
+    with tarfile.open(path) as archive:
+        if any(not (x.isfile() or x.isdir()) or x.size > unpacked_limit(path) for x in archive):
+            raise tarfile.TarError("it holds a link, or a file over the size limit")

@@ -12,7 +12,7 @@ from keras_textcls.data.columns import Columns, matching
 from keras_textcls.data.corrections import Corrections
 from keras_textcls.data.derived import resolved
 from keras_textcls.data.label_cells import all_labels, one_label
-from keras_textcls.data.messages import counted, quoted
+from keras_textcls.data.messages import quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.plausibility import ClassFiles, Plausibility
 from keras_textcls.data.sources import Source, open_tables
@@ -106,10 +106,7 @@ class ExampleFiles:
             check.finish()
             if table.worksheet and len(chosen) == before:
                 notes.append(f"{table.name} has no labels yet; fill in its label column, and save.")
-            for what, tally in table.tallies.items():
-                found, *remedy = what.replace("{}", counted(tally.count, "row")).split("; ", 1)
-                found = f"{table.name}: {found} ({tally.where(table.unit)})"
-                notes.append("; ".join([found, *remedy]) + ".")
+            notes += table.tallied()
         class_files.finish()
         self.notes, self.chosen = notes + self._corrections.notes(), chosen
 
@@ -199,7 +196,9 @@ def _layouts(tables: list[Table], options: ReadOptions) -> list[_Layout]:
         except ValueError as error:
             errors.append(error)
             is_plain = table.worksheet or sorted(table.columns) == ["label", "text"]
-            if not is_plain or len(errors) == len(tables):
+            if not is_plain or (
+                len(errors) == len(tables) and not all(x.worksheet for x in tables)
+            ):
                 raise
             found.append(layout(table, plain))
     return found

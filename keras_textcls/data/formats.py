@@ -1,7 +1,7 @@
 """Tell a file's format, and hand the file to its reader."""
 
-import io
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,16 +10,18 @@ from keras_textcls.data.delimited import read_delimited
 from keras_textcls.data.excel import read_excel
 from keras_textcls.data.header import is_header_line
 from keras_textcls.data.json_records import read_json
+from keras_textcls.data.mail import is_mail
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.parquet import read_parquet
-from keras_textcls.data.plain_text import (
-    FASTTEXT_LABEL,
-    WINDOWS_NOTE,
-    lines_table,
-    read_fasttext,
-    read_first_words,
+from keras_textcls.data.plain_text import FASTTEXT_LABEL, lines_table
+from keras_textcls.data.streams import (
+    NOT_UTF_8,
+    content_name,
+    first_characters,
+    open_text,
+    read_lines,
+    stray_byte_line,
 )
-from keras_textcls.data.streams import content_name, find_encoding, open_binary, read_lines
 from keras_textcls.data.table import Table
 from keras_textcls.data.zhang import has_zhang_layout, zhang_table
 
@@ -46,7 +48,7 @@ _NOT_READ = {
     ("TOML", _EXPORT): ".toml",
     ("Weka's format", _EXPORT): ".arff",
     ("a list of tagged words", _EXPORT): ".conll .conllu",
-    ("a mailbox", _EXPORT): ".mbox .eml .pst",
+    ("a mail program's own format", "export it as .mbox or .eml"): ".pst .ost .msg .emlx",
     ("a database", _EXPORT): ".db .sqlite .sqlite3 .sql",
     ("a binary table", _EXPORT): ".arrow .feather .avro .orc .npy .npz .h5 .rds .sav .dta",
 }
@@ -68,11 +70,11 @@ def find_format(path: Path, options: ReadOptions) -> str:
         return format
     if options.separator:
         return "csv"
-    _refuse_if_not_read(path, suffix)
-    encoding = options.encoding or find_encoding(path)
-    with io.TextIOWrapper(open_binary(path), encoding, errors="replace") as stream:
-        start = stream.read(10_000).lstrip("\ufeff").lstrip()
-    _refuse_if_not_read(path, next((x for x in _STARTS if re.match(_STARTS[x], start)), ""))
+    if unread := unread_format(path, options.encoding):
+        raise ValueError(f"{path} is {unread[0]}, which cannot be read; {unread[1]}.")
+    if is_mail(path, options.encoding):
+        return "mail"
+    start = first_characters(path, options.encoding)
     if re.match(r'\[?\s*\{\s*"[^"\n]*"\s*:', start):
         return "json"
     first, *more = start.split("\n")
@@ -82,10 +84,19 @@ def find_format(path: Path, options: ReadOptions) -> str:
     return "tsv" if is_header_line(first, options) else "lines"
 
 
-def _refuse_if_not_read(path: Path, suffix: str) -> None:
-    for (kind, remedy), suffixes in _NOT_READ.items():
-        if suffix in suffixes.split():
-            raise ValueError(f"{path} is {kind} ({suffix}), which cannot be read; {remedy}.")
+def unread_format(path: Path, encoding: str | None = None) -> tuple[str, str] | None:
+    """If the file is in a format that we do not read, return its name and a remedy."""
+
+    def suffixes() -> Iterator[str]:
+        yield content_name(path).suffix.lower()
+        start = first_characters(path, encoding)
+        yield from (suffix for suffix, pattern in _STARTS.items() if re.match(pattern, start))
+
+    for suffix in suffixes():
+        for (kind, remedy), known in _NOT_READ.items():
+            if suffix in known.split():
+                return f"{kind} ({suffix})", remedy
+    return None
 
 
 def read_table(path: Path, format: str, options: ReadOptions, label: str | None = None) -> Table:
@@ -101,22 +112,19 @@ def _read(path: Path, format: str, options: ReadOptions, label: str | None) -> T
         return read_parquet(path)
     if format == "excel":
         return read_excel(path, options)
-    encoding = options.encoding or find_encoding(path)
-    if format == "lines":
-        table = lines_table(str(path), partial(read_lines, path, encoding), label)
-    elif format == "fasttext":
-        table = read_fasttext(path, encoding)
-    elif format == "first-word":
-        table = read_first_words(path, encoding)
+    stray = None if options.encoding else stray_byte_line(path)
+    if format in ("lines", "fasttext", "first-word"):
+        table = lines_table(str(path), partial(read_lines, path, options.encoding), format, label)
     elif format in ("json", "jsonl"):
-        table = read_json(path, format, encoding, options)
+        table = read_json(path, format, options)
     else:
-        table = read_delimited(path, format, encoding, options)
+        table = read_delimited(path, format, options)
         if format == "zhang" or has_zhang_layout(table, path, options):
             if table.has_header:
-                table = read_delimited(path, format, encoding, replace(options, header=False))
+                table = read_delimited(path, format, replace(options, header=False))
             table = zhang_table(table, path)
-    table.encoding = encoding
-    if encoding == "cp1252" and not options.encoding:
-        table.notes.append(f"{path} is {WINDOWS_NOTE}.")
+    with open_text(path, options.encoding) as stream:
+        table.encoding = "utf-8, or else cp1252" if stray else stream.encoding
+    if stray:
+        table.notes.append(f"{path}, from line {stray}, has {NOT_UTF_8}.")
     return table

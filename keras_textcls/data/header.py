@@ -56,11 +56,11 @@ def grid_table(
 
     Args:
         mend: Called for a row with too many cells, which is refused if it returns `None`.
-        remedy: As in `Table`.
+        remedy: A sentence for the refusal of such a row.
     """
     sample = first_rows(_within_limit(grid(), f"{name}, {unit}"))
     if not sample:
-        raise ValueError(f"{name} is empty; give a file with one example a row.")
+        raise ValueError(f"{name} is empty.")
     texts = [[cell_text(cell) for cell in cells] for _, cells in sample]
     top = 0 if options.header is False else _first_table_row(texts, options)
     has_header = options.header
@@ -112,7 +112,7 @@ def grid_table(
                 cells = cells[:width] + [""] * (width - len(cells))
             yield place, cells
 
-    table = Table(name, format, columns, rows, unit=unit, has_header=has_header, remedy=remedy)
+    table = Table(name, format, columns, rows, unit=unit, has_header=has_header)
     if top:
         title = quoted(next(filter(None, texts[0])))
         table.notes.append(f"{name}: skipped {counted(top, unit)} above the table, from {title}.")

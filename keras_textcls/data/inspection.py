@@ -2,13 +2,15 @@
 
 from array import array
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from keras_textcls.data.classes import check_classes
-from keras_textcls.data.examples import open_examples
+from keras_textcls.data.examples import ExampleFiles, open_examples
 from keras_textcls.data.messages import counted, example_line, listed, printable, quoted
 from keras_textcls.data.sources import Source
+from keras_textcls.data.texts import TextFiles, open_inbox
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -17,15 +19,16 @@ _CLASSES_SHOWN = 20
 _FEW_ROWS = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inspection:
-    """What `inspect_examples` found. Rich draws it, and `to_dict` gives it for JSON.
+    """What was read. Rich draws it, and `to_dict` gives it for JSON.
 
     Attributes:
-        classes: The number of rows of each class, largest first.
-        examples: A few `text`s with their `label`, as they were read.
         characters: The shortest, median, 95th percentile and longest text; `words` likewise.
         duplicates: The number of rows whose text repeats an earlier row's.
+        examples: A few `text`s as they were read, each with its `label` if it has one.
+        label_column: It is `None` for an inbox, which has no `classes` or `conflicts` either.
+        classes: The number of rows of each class, largest first.
         conflicts: The number of texts that appear with different labels.
     """
 
@@ -34,15 +37,15 @@ class Inspection:
     encoding: str | None
     columns: list[str]
     text_columns: list[str]
-    label_column: str
     rows: int
-    classes: dict[str, int]
     characters: dict[str, int]
     words: dict[str, int]
     duplicates: int
-    conflicts: int
     doubts: list[str]
     examples: list[dict[str, Any]]
+    label_column: str | None = None
+    classes: dict[str, int] = field(default_factory=dict)
+    conflicts: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -62,13 +65,14 @@ class Inspection:
             "Text": " + ".join(self.text_columns),
             "Label": self.label_column,
             "Rows": f"{self.rows:,}",
-            "Classes": f"{len(self.classes):,}",
+            "Classes": self.label_column and f"{len(self.classes):,}",
             "Characters": ", ".join(f"{key} {n:,}" for key, n in self.characters.items()),
             "Words": ", ".join(f"{key} {n:,}" for key, n in self.words.items()),
             "Duplicates": counted(self.duplicates, "row"),
-            "Conflicting labels": counted(self.conflicts, "text"),
+            "Conflicting labels": self.label_column and counted(self.conflicts, "text"),
         }.items():
-            facts.add_row(name, Text(printable(value, 1000)))
+            if value:
+                facts.add_row(name, Text(printable(value, 1000)))
 
         balance = Table("Class", "Rows", "Share", "", box=None, pad_edge=False)
         balance.columns[1].justify = balance.columns[2].justify = "right"
@@ -81,73 +85,85 @@ class Inspection:
                 balance.add_row(Text(f"({len(self.classes) - 2 * half:,} more)", "dim"))
         doubts = [Text(f"! {printable(doubt, 1000)}", "yellow") for doubt in self.doubts]
         shown = [Text(f"  {example_line(**example)}") for example in self.examples]
-        return Group(
-            facts,
-            "",
-            Text("Examples", "bold"),
-            *shown,
-            "",
-            balance,
-            *([""] if doubts else []),
-            *doubts,
-        )
+        parts = [[Text("Examples", "bold"), *shown], [balance] * bool(self.classes), doubts]
+        return Group(facts, *(line for part in parts if part for line in ["", *part]))
+
+
+def inspect_inbox(source: Source, **options: Any) -> Inspection:
+    """Describe the texts of an inbox, as `train` would read them."""
+    files = open_inbox(source, **options)
+    found, _ = _describe(files, ((row.text, None) for row in files if row.text))
+    if not found.rows:
+        found.doubts.append("There are no texts.")
+    return found
 
 
 def inspect_examples(source: Source, **options: Any) -> Inspection:
-    """Read a source through, keeping 24 bytes a row, and describe it."""
+    """Describe labelled data, as `train` would read it."""
+    examples = open_examples(source, **options)
+    found, conflicts = _describe(examples, (example[:2] for example in examples))
+    column = examples.label_column
+    found.label_column = column if isinstance(column, str) else " + ".join(column)
+    found.doubts += _class_doubts(found.classes, found.rows)
+    # This doubt comes last, since it explains the rare classes above it.
+    found.doubts.sort(key=lambda doubt: "--multi-label" in doubt)
+    if conflicts:
+        first = next(example.text for example in examples if hash(example.text) in conflicts)
+        found.doubts.append(
+            f"Conflicting labels on {counted(len(conflicts), 'text')}, such as {quoted(first)}."
+        )
+    return found
+
+
+def _describe(
+    files: ExampleFiles | TextFiles, rows: Iterable[tuple[str, Any]]
+) -> tuple[Inspection, set[int]]:
+    """Read the rows, keeping 24 bytes of each. Also return the hashes of conflicting texts."""
     import numpy as np
 
-    examples = open_examples(source, **options)
     counts: Counter[str] = Counter()
     text_hashes, label_hashes, characters, words = array("q"), array("q"), array("I"), array("I")
-    firsts: dict[Any, str] = {}
-    for text, label, _ in examples:
-        if len(firsts) < _FEW_ROWS:
-            firsts.setdefault(label, text)
-        labels = label if isinstance(label, tuple) else (label,)
+    firsts: dict[Any, dict[str, Any]] = {}
+    for text, label in rows:
+        if len(firsts) < _FEW_ROWS and label is None:
+            firsts[text] = {"text": text[:500]}
+        elif len(firsts) < _FEW_ROWS:
+            firsts.setdefault(label, {"text": text[:500], "label": label})
+        labels = () if label is None else label if isinstance(label, tuple) else (label,)
         counts.update(labels)
         text_hashes.append(hash(text))
         label_hashes.append(hash(frozenset(labels)))
         characters.append(len(text))
         words.append(len(text.split()))
-    rows = len(text_hashes)
     order = np.lexsort((label_hashes, text_hashes))
     texts, labelled = np.asarray(text_hashes)[order], np.asarray(label_hashes)[order]
     repeats = texts[1:] == texts[:-1]
     conflicts = set(texts[1:][repeats & (labelled[1:] != labelled[:-1])].tolist())
 
-    doubts = examples.notes + _class_doubts(counts, rows)
-    doubts.sort(key=lambda doubt: "--multi-label" in doubt)  # it explains the rare classes above it
-    if conflicts:
-        first = next(example.text for example in examples if hash(example.text) in conflicts)
-        doubts.append(
-            f"Conflicting labels on {counted(len(conflicts), 'text')}, such as {quoted(first)}."
-        )
-
     def spread(lengths: "array[int]") -> dict[str, int]:
         values = np.percentile(lengths or [0], [0, 50, 95, 100]).round().astype(int).tolist()
         return dict(zip(("min", "median", "p95", "max"), values, strict=True))
 
-    tables, label = examples.tables, examples.label_column
-    return Inspection(
+    tables = files.tables
+    found = Inspection(
         files=[table.name for table in tables],
         format=", ".join(dict.fromkeys(table.format for table in tables)),
         encoding=", ".join(dict.fromkeys(t.encoding for t in tables if t.encoding)) or None,
         columns=list(tables[0].columns),
-        text_columns=list(examples.text_columns),
-        label_column=label if isinstance(label, str) else " + ".join(label),
-        rows=rows,
-        classes=dict(counts.most_common()),
+        text_columns=list(files.text_columns),
+        rows=len(texts),
         characters=spread(characters),
         words=spread(words),
         duplicates=int(repeats.sum()),
+        doubts=list(files.notes),
+        examples=list(firsts.values()),
+        classes=dict(counts.most_common()),
         conflicts=len(conflicts),
-        doubts=doubts,
-        examples=[{"text": text[:500], "label": label} for label, text in firsts.items()],
     )
+    return found, conflicts
 
 
-def _class_doubts(counts: Counter[str], rows: int) -> list[str]:
+def _class_doubts(counts: dict[str, int], rows: int) -> list[str]:
     try:
         check_classes(counts, rows)
     except ValueError as error:

@@ -1,6 +1,5 @@
 """JSON Lines files and JSON documents."""
 
-import io
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from keras_textcls.data.messages import listed
 from keras_textcls.data.nested_texts import are_texts
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.parts import find_parts
-from keras_textcls.data.streams import open_binary, read_lines, undecodable
+from keras_textcls.data.streams import first_characters, open_text, read_lines, undecodable
 from keras_textcls.data.table import Row, Table
 from keras_textcls.data.texts_by_class import as_records
 
@@ -22,10 +21,10 @@ Records = Callable[[], Iterator[tuple[int, Any]]]
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string can mean only a tab.
 
 
-def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> Table:
+def read_json(path: Path, format: str, options: ReadOptions) -> Table:
     """Either kind, told apart by content, since each is often saved under the other's suffix."""
-    with io.TextIOWrapper(open_binary(path), encoding, errors="replace") as stream:
-        lines = stream.read(limits.RECORD_CHARACTERS).lstrip("\ufeff").strip().split("\n", 1)
+    encoding = options.encoding
+    lines = first_characters(path, encoding, limits.RECORD_CHARACTERS).strip().split("\n", 1)
     first = lines[0].strip()
     whole = first[:1] + first[-1:] in ("{}", "[]", '""')
     opens_document = first.startswith("[") or first == "{" or (format == "json" and first)
@@ -38,23 +37,23 @@ def read_json(path: Path, format: str, encoding: str, options: ReadOptions) -> T
     return table
 
 
-def _lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(read_lines(path, encoding), 1):
         yield number, None if line.isspace() or not line else _parse(line, path, number)
 
 
-def read_document(path: Path, encoding: str) -> Any:
-    with open_binary(path) as stream:
-        content = stream.read(limits.IN_MEMORY_BYTES + 1)
+def read_document(path: Path, encoding: str | None = None) -> Any:
+    try:
+        with open_text(path, encoding) as stream:
+            content = stream.read(limits.IN_MEMORY_BYTES + 1)
+    except UnicodeError as error:
+        raise undecodable(str(path), error) from error
     if len(content) > limits.IN_MEMORY_BYTES:
         raise ValueError(
             f"{path} is over {limits.IN_MEMORY_BYTES:,} bytes, the limit for one JSON document; "
             "save it as JSON Lines, which is streamed."
         )
-    try:
-        return _parse(content.decode(encoding).removeprefix("\ufeff"), path)
-    except UnicodeError as error:
-        raise undecodable(str(path), error) from error
+    return _parse(content.removeprefix("\ufeff"), path)
 
 
 def _parse(text: str, path: Path, line: int | None = None) -> Any:
@@ -144,7 +143,7 @@ def _in_columns(document: dict[str, Any]) -> list[Any]:
 def _table(path: Path, format: str, unit: str, records: Records, options: ReadOptions) -> Table:
     sample = list(islice((record for _, record in records() if record is not None), 1000))
     if not sample:
-        raise ValueError(f"{path} is empty; give a file with one example a {unit}.")
+        raise ValueError(f"{path} is empty.")
     if all(isinstance(record, list) for record in sample):
 
         def grid() -> Iterator[Row]:

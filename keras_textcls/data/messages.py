@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+INBOX_HINT = " For an inbox, use --unlabelled: inspect --unlabelled shows how it is read."
+
 
 def printable(value: object, width: int = 60) -> str:
     """`value` on one short line, with terminal escapes and line breaks spelled out."""
@@ -22,8 +24,10 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(map(printable, values[:most])) + more
 
 
-def example_line(text: str, label: object) -> str:
-    """A text with its label, as they were read: the user's best defence against a misread file."""
+def example_line(text: str, label: object = None) -> str:
+    """Show a text with any label as they were read, so that the user sees a misread file."""
+    if label is None:
+        return printable(text, 110)
     name = (listed(label, 4) or "(none)") if isinstance(label, tuple) else printable(label, 40)
     return f"{name}: {printable(text, 90)}"
 

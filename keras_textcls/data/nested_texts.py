@@ -9,7 +9,7 @@ from typing import Any
 from keras_textcls.data.columns import LABEL_NAMES, TEXT_NAMES, Columns, simplified
 from keras_textcls.data.messages import quoted
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.table import Row, Table, cell_text, extended, first_rows
+from keras_textcls.data.table import Row, Table, extended, first_rows, prose
 
 _ASKING, _REPLYING = {"user", "human"}, {"assistant", "gpt", "model"}
 _SPEAKER_KEYS, _CONTENT_KEYS = ("role", "from"), ("content", "value", "text", "parts")
@@ -94,10 +94,8 @@ def _turns(cell: Any) -> list[tuple[str, str]]:
 
 
 def _under(turn: dict[str, Any], keys: tuple[str, ...]) -> str:
-    """The text under the first of `keys`, which may be a list of parts."""
-    value = next((turn[key] for key in keys if turn.get(key) is not None), None)
-    parts = value if isinstance(value, list) else [value]
-    return cell_text([x.get("text") if isinstance(x, dict) else x for x in parts]).strip()
+    """Return the text under the first of `keys` that the turn has."""
+    return prose(next((turn[key] for key in keys if turn.get(key) is not None), None))
 
 
 def _last_exchange(cell: Any) -> tuple[str, str]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
+PLAIN_FORMATS = ("lines", "documents", "mail")
+"""The formats whose files hold texts and nothing else."""
 FORMATS = (
     "csv",
     "tsv",
@@ -16,9 +18,10 @@ FORMATS = (
     "excel",
     "fasttext",
     "zhang",
-    "lines",
     "first-word",
+    *PLAIN_FORMATS,
 )
+LABEL_OPTIONS = ("label_column", "weight_column", "label_separator")
 
 Role = Literal["training", "validation", "test", "unlabelled"]
 _PARTS = {"validation": ("validation", "test"), "test": ("test", "validation")}

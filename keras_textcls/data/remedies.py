@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from keras_textcls.data.messages import listed, printable, quoted
+from keras_textcls.data.messages import printable, quoted
 
 _SEPARATOR = re.compile(r"[:|;#~^*=>$%&@+-]{2,}|[\^~#¦§\x01-\x08\x1c-\x1f]|: | - ")
 
@@ -25,17 +25,12 @@ def separator_remedy(lines: list[str], used: str) -> str:
     return ""
 
 
-def first_word_remedy(lines: list[str]) -> str:
-    """A sentence that names the format `first-word`, if the lines start with a few words."""
-    split = [line.split() for line in lines]
-    firsts = Counter(words[0] for words in split)
-    names = {word.casefold() for word in firsts}
-    repeated = sum(count for word, count in firsts.items() if count > 1 and re.search(r"\w", word))
-    # The first words of ordinary sentences, such as "I" and "The", also occur inside them.
-    inside = sum(any(word.casefold() in names for word in words[1:]) for words in split)
-    if len(firsts) < 2 or repeated < 0.9 * len(lines) or inside > 0.3 * len(lines):
-        return ""
-    return f" If the first words ({listed(firsts, 3)}) are the labels, pass --format first-word."
+def no_columns_remedy(lines: list[str]) -> str:
+    """A sentence on how to read the labels of a file that parts into no columns."""
+    return separator_remedy(lines, "") or (
+        " If it has labels, name what stands between its columns with --separator; or, if each "
+        "line starts with its label, pass --format first-word."
+    )
 
 
 def quote_remedy(lines: list[str], delimiter: str) -> str:

@@ -1,10 +1,12 @@
 """Open a file, compressed or not, as bytes or as lines of text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -17,17 +19,21 @@ from typing import IO, Any, BinaryIO
 from keras_textcls.data import limits
 from keras_textcls.data.messages import listed, printable
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Most trusted first: nearly all bytes are valid cp1252.
-_BLOCK = 1 << 20
+STRAY_BYTES = "keras_textcls.windows_1252"
+"""The name of the error handler that reads the bytes that are not UTF-8 as Windows-1252."""
+NOT_UTF_8 = (
+    "bytes that are not UTF-8, which were read as Windows-1252; if its letters look wrong, name "
+    "its encoding with --encoding"
+)
+_HIDDEN = re.compile(r"(\.|~\$|__MACOSX|dovecot[-.]).*|Thumbs\.db|desktop\.ini|_SUCCESS|.*\.msf")
+# In Windows-1252, the ends of « café » and „Spaß“ happen to be valid UTF-8.
+_QUOTATION = re.compile(rb"\xab\xa0.{0,500}?\xa0\xbb|\x84.{0,500}?\xdf\x93")
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 def is_hidden(path: PurePath) -> bool:
-    """Whether this is something that a system or an office program leaves beside users' files."""
-    return any(
-        part.startswith((".", "~$", "__MACOSX")) or part in ("Thumbs.db", "desktop.ini", "_SUCCESS")
-        for part in path.parts
-    )
+    """Whether this is something that a system or a program leaves beside users' files."""
+    return any(map(_HIDDEN.fullmatch, path.parts))
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -118,27 +124,53 @@ def content_name(path: Path) -> PurePath:
     return PurePath(path.stem if path.suffix.lower() in _UNPACKERS else path.name)
 
 
-def find_encoding(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252, judged by the first block that is not plain ASCII."""
-    from charset_normalizer import from_bytes
-
-    with open_binary(path) as stream:
-        blocks = iter(partial(stream.read, _BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-        sample += stream.readline(limits.RECORD_CHARACTERS)
-    sample += b"\0" * (len(sample) % 2)  # A UTF-16 line break has a second byte.
-    # No threshold on oddness: texts full of emoji and symbols are still the user's texts.
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    if not matches:
-        raise ValueError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or name its "
-            "encoding with --encoding."
-        )
-    return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("_", "-")
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    quotation = _QUOTATION.match(error.object, error.start)
+    end = quotation.end() if quotation else error.end
+    return error.object[error.start : end].decode("cp1252", "replace"), end
 
 
-def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
-    with io.TextIOWrapper(open_binary(path), encoding, errors) as stream:
+codecs.register_error(STRAY_BYTES, _as_windows_1252)
+
+
+def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> io.TextIOWrapper:
+    """Open a file as text. By default that is UTF-16 if it has the mark, and otherwise UTF-8.
+
+    Whatever is valid UTF-8 is then read as such, so one bad byte cannot garble the rest. The
+    other bytes are read as Windows-1252, which also reads the files that are wholly in it.
+    """
+    stream: Any = open_binary(path)
+    if not encoding and stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    errors = STRAY_BYTES if errors == "strict" and not encoding else errors
+    return io.TextIOWrapper(stream, encoding or "utf-8", errors)
+
+
+def stray_byte_line(path: Path) -> int | None:
+    """Return the first line that is not UTF-8, if any. Raise if it is not Windows-1252 either."""
+    line = 1
+    with open_text(path, errors="surrogateescape") as stream:
+        while stream.encoding == "utf-8" and (block := stream.read(1 << 20)):
+            if not block.isascii() and (stray := re.search("[\udc80-\udcff]", block)):
+                undefined = re.findall("[\udc81\udc8d\udc8f\udc90\udc9d]", block)
+                if len(undefined) > 1 + len(block) // 1000:
+                    raise ValueError(
+                        f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, "
+                        "or name its encoding with --encoding."
+                    )
+                return line + block.count("\n", 0, stray.start())
+            line += block.count("\n")
+    return None
+
+
+def first_characters(path: Path, encoding: str | None = None, count: int = 20_000) -> str:
+    """Return the start of the file, from its first visible character, to tell its format by."""
+    with open_text(path, encoding, "replace") as stream:
+        return stream.read(count).lstrip("\ufeff").lstrip()
+
+
+def read_lines(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
+    with open_text(path, encoding, errors) as stream:
         yield from checked_lines(stream, str(path))
 
 

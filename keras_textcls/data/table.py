@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from keras_textcls.data.messages import Tally
+from keras_textcls.data.messages import Tally, counted
 
 # Where the row is, in the table's unit, and one cell for each column.
 Row = tuple[int | str, list[Any]]
+_TEXT_KEYS = ("plain_text", "text", "content", "value", "body", "insert")
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Table:
         tallies: What reading its rows came across, by a sentence with `{}` for their count.
         indicators: The columns that its last column was made from, one for each class.
         class_names: For a column of class numbers, the names that the file gives them.
-        remedy: A sentence for any refusal, where an option would read the file another way.
+        doubt: Why its rows may not be the user's texts, and the options that settle it.
         worksheet: Its kind, if it is a file that we wrote to be filled in; see `worksheets`.
     """
 
@@ -45,8 +46,18 @@ class Table:
     tallies: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     indicators: tuple[str, ...] = ()
     class_names: dict[str, list[str]] = field(default_factory=dict)
-    remedy: str = ""
+    doubt: str = ""
     worksheet: str | None = None
+
+    def tallied(self) -> list[str]:
+        """Return a note for each of the tallies."""
+        notes = []
+        for what, tally in self.tallies.items():
+            found, *remedy = what.replace("{}", counted(tally.count, "row")).split("; ", 1)
+            notes.append(
+                "; ".join([f"{self.name}: {found} ({tally.where(self.unit)})", *remedy]) + "."
+            )
+        return notes
 
 
 def extended(table: Table, name: str, cell_of: Callable[[list[Any]], Any]) -> Table:
@@ -97,5 +108,24 @@ def cell_text(cell: Any) -> str:
 
 def joined_text(cells: list[Any], positions: list[int]) -> str:
     if len(positions) == 1:
-        return cell_text(cells[positions[0]])
-    return " ".join(filter(None, (cell_text(cells[i]) for i in positions)))
+        return prose(cells[positions[0]])
+    return " ".join(filter(None, (prose(cells[i]) for i in positions)))
+
+
+def prose(cell: Any) -> str:
+    """A cell as a text. Rich text, which comes as nested lists and objects, gives its words."""
+    return cell.strip() if isinstance(cell, str) else _words(cell).strip()
+
+
+def _words(cell: Any) -> str:
+    if isinstance(cell, dict):
+        own = next((cell[key] for key in _TEXT_KEYS if cell.get(key) is not None), None)
+        inner = [value for value in cell.values() if isinstance(value, dict | list)]
+        return _words(inner if own is None else own)
+    if not isinstance(cell, list | tuple):
+        return cell if isinstance(cell, str) else cell_text(cell)
+    pieces = list(filter(None, map(_words, cell)))
+    # The pieces of one sentence bring their own spaces. Paragraphs and plain lists do not.
+    if any(isinstance(x, dict) for x in cell) and any(x != x.strip() for x in pieces):
+        return "".join(pieces)
+    return " ".join(piece.strip() for piece in pieces)

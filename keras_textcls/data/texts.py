@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from keras_textcls.data.columns import Columns
 from keras_textcls.data.derived import resolved
-from keras_textcls.data.options import ReadOptions
+from keras_textcls.data.options import LABEL_OPTIONS, PLAIN_FORMATS, ReadOptions
 from keras_textcls.data.plain_text import lines_table
 from keras_textcls.data.sources import Source, open_tables
 from keras_textcls.data.streams import checked_lines
@@ -28,7 +28,11 @@ class TextRow(NamedTuple):
 
 
 class TextFiles:
-    """The rows of a source, in order. `notes` says what was guessed on opening it."""
+    """The rows of a source, in order.
+
+    Attributes:
+        notes: What was guessed on opening it and, after a full pass, what was left out.
+    """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         options = replace(options, role="unlabelled")
@@ -39,27 +43,30 @@ class TextFiles:
                     "the table to a file and give its path."
                 )
             encoding, options = options.encoding or "utf-8", ReadOptions()
-            self._tables = [lines_table("Standard input", lambda: _standard_input(encoding))]
+            self.tables = [lines_table("Standard input", lambda: _standard_input(encoding))]
         else:
             tables = open_tables(source, options, labelled=False)
-            self._tables = [resolved(table, options, labelled=False)[0] for table in tables]
-        self._columns = [Columns(table, options, labelled=False) for table in self._tables]
-        self.text_columns = tuple(self._tables[0].columns[i] for i in self._columns[0].texts)
-        self.notes = [note for table in self._tables for note in table.notes]
+            self.tables = [resolved(table, options, labelled=False)[0] for table in tables]
+        self._columns = [Columns(table, options, labelled=False) for table in self.tables]
+        self.text_columns = tuple(self.tables[0].columns[i] for i in self._columns[0].texts)
+        self.notes = [note for table in self.tables for note in table.notes]
         self.notes += [note for columns in self._columns for note in columns.notes]
+        self.notes += [table.doubt for table in self.tables if table.doubt]
 
     def __iter__(self) -> Iterator[TextRow]:
-        for table, columns in zip(self._tables, self._columns, strict=True):
+        for table, columns in zip(self.tables, self._columns, strict=True):
             if table.format == "lines" and len(table.columns) == 1:  # Only for speed.
                 yield from (TextRow(line.strip(), {"text": line}) for _, (line,) in table.rows())
                 continue
             names: list[str] = []
+            table.tallies.clear()
             for _, cells in table.rows():
                 if len(names) != len(cells):  # A JSON key may first appear on any line.
                     names = _distinct(table.columns)
                 yield TextRow(
                     joined_text(cells, columns.texts), dict(zip(names, cells, strict=True))
                 )
+            self.notes += [note for note in table.tallied() if note not in self.notes]
 
 
 def _standard_input(encoding: str) -> Iterator[str]:
@@ -85,3 +92,19 @@ def _distinct(columns: list[str]) -> list[str]:
 def open_texts(source: Source, **options: Any) -> TextFiles:
     """Open a source that needs no labels, or "-" for the lines of standard input."""
     return TextFiles(source, ReadOptions(**options))
+
+
+def open_inbox(source: Source, plain_format: str | None = None, **options: Any) -> TextFiles:
+    """Open texts to learn from. Unlike `open_texts`, this refuses a file that may be misread.
+
+    Args:
+        plain_format: The format of the source if it is plain text, and not a table.
+        **options: The fields of `ReadOptions`. Those about labels do not apply.
+    """
+    options = {name: value for name, value in options.items() if name not in LABEL_OPTIONS}
+    files = open_texts(source, **options)
+    if plain_format in PLAIN_FORMATS and files.tables[0].format in PLAIN_FORMATS:
+        files = open_texts(source, **options | {"format": plain_format})
+    if doubts := [table.doubt for table in files.tables if table.doubt]:
+        raise ValueError(doubts[0])
+    return files

@@ -15,7 +15,7 @@ from keras_textcls.data.formats import SUFFIXES, read_table
 from keras_textcls.data.formulas import unguarded
 from keras_textcls.data.label_cells import as_list
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.streams import content_name, find_encoding, open_binary
+from keras_textcls.data.streams import content_name, open_binary, stray_byte_line
 from keras_textcls.data.table import Row, Table, cell_text, first_rows
 
 _KINDS = {
@@ -78,8 +78,8 @@ def _mentions_a_kind(path: Path) -> bool:
 def _encoding(path: Path, options: ReadOptions) -> str | None:
     """We write UTF-8. Only if a spreadsheet saved the file again does the user's encoding apply."""
     with suppress(ValueError):
-        if options.encoding and (found := find_encoding(path)) != "cp1252":
-            return found
+        if options.encoding and not stray_byte_line(path):
+            return None
     return options.encoding
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from keras_textcls.data.header import known_roles
 from keras_textcls.data.messages import quoted
 from keras_textcls.data.options import ReadOptions
-from keras_textcls.data.streams import find_encoding, read_lines
+from keras_textcls.data.streams import read_lines
 from keras_textcls.data.table import Row, Table, first_rows
 
 CLASSES_FILE = "classes.txt"
@@ -34,7 +34,7 @@ def zhang_table(table: Table, path: Path) -> Table:
     classes = path.with_name(CLASSES_FILE)
     names = {"": ""}
     if classes.is_file():
-        lines = filter(None, map(str.strip, read_lines(classes, find_encoding(classes))))
+        lines = filter(None, map(str.strip, read_lines(classes)))
         names |= {str(number): name for number, name in enumerate(lines, 1)}
     # Most sets write a line break as \n, but AG News as a bare backslash: "social\network".
     sample = " ".join(cell for _, cells in first_rows(table.rows()) for cell in cells)

@@ -10,15 +10,20 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from keras_textcls.data import (
+    Example,
     ExampleFiles,
     KnownColumns,
     ReadOptions,
     Role,
+    TextFiles,
     is_frame,
     is_source,
     open_examples,
+    open_inbox,
     open_texts,
 )
+from keras_textcls.data.messages import Tally, counted
+from keras_textcls.data.options import LABEL_OPTIONS
 from keras_textcls.forks import check_process
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.inputs import each_example, each_text
@@ -31,7 +36,6 @@ READ_OPTIONS = [
     for each in dataclasses.fields(ReadOptions)
     if each.name not in ("multi_label", "role", "known")
 ]
-_LABEL_OPTIONS = ("label_column", "weight_column", "label_separator")
 
 
 def pop_read_options(settings: dict[str, Any]) -> dict[str, Any]:
@@ -47,11 +51,13 @@ class Reader:
         multi_label: Whether a row has any number of labels.
         options: The user's choices about how files and tables are read.
         known: The columns of the model that the rows are for.
+        skip_blanks: Whether to leave out blank texts in lists and datasets too, as in files.
     """
 
     multi_label: bool = False
     options: dict[str, Any] = field(default_factory=dict)
     known: KnownColumns = field(default_factory=KnownColumns)
+    skip_blanks: bool = False
 
     @classmethod
     def for_model(cls, model: "TextModel", **options: Any) -> Self:
@@ -80,7 +86,8 @@ class Reader:
             raise ValueError(
                 "These rows mark any number of classes, and the model gives one label."
             )
-        corpus = Corpus(each_example(texts, labels, weights, many), many)
+        examples = each_example(texts, labels, weights, many)
+        corpus = Corpus(_without_blanks(examples) if self.skip_blanks else examples, many)
         if not len(corpus):
             raise ValueError("There are no examples: the texts and labels are empty.")
         if role == "training" and not corpus.weights.any():
@@ -110,29 +117,57 @@ class Reader:
         check_process()
         first = texts[0] if isinstance(texts, list | tuple) and texts else texts
         if isinstance(first, os.PathLike) or (is_frame(texts) and texts.shape[1] > 1):
-            return self._texts_in(texts)
+            options = self._without(*LABEL_OPTIONS).options
+            return _texts_in(open_texts(texts, **options, known=self.known))
         return each_text(texts)
 
     def unlabelled(self, source: Any) -> Iterator[str]:
         """Texts to learn from, streamed. A string names a file here, as it does for `corpus`."""
         if not is_source(source):
             return each_text(source)
-        return self._texts_in(source)
+        return _texts_in(open_inbox(source, **self.options, known=self.known))
 
-    def for_other_files(self) -> Self:
-        """Of the options for one source, only the encoding is likely to hold for another."""
-        encoding = {name: x for name, x in self.options.items() if name == "encoding"}
-        return dataclasses.replace(self, options=encoding)
+    def for_other_files(self, labelled: Corpus | None = None) -> Self:
+        """Return the reader for an inbox that is given beside the `labelled` rows.
 
-    def _texts_in(self, source: Any) -> Iterator[str]:
-        options = self._without(*_LABEL_OPTIONS).options
-        files = open_texts(source, **options, known=self.known)
-        _warn(files.notes)
-        return (row.text for row in files)
+        Files that we wrote to be filled in need no options, so beside those all of them hold.
+        Otherwise only the encoding does, and a format that says how plain text is read.
+        """
+        source = None if labelled is None else labelled.source
+        if source is not None and all(table.worksheet for table in source.tables):
+            return self
+        options = {
+            "encoding": self.options.get("encoding"),
+            "plain_format": self.options.get("format"),
+        }
+        return dataclasses.replace(self, options=options)
 
     def _without(self, *names: str) -> Self:
         options = {name: value for name, value in self.options.items() if name not in names}
         return dataclasses.replace(self, options=options)
+
+
+def _without_blanks(examples: Iterator[Example]) -> Iterator[Example]:
+    blanks = Tally()
+    for index, example in enumerate(examples):
+        if example.text.strip():
+            yield example
+        else:
+            blanks.add(index)
+    if blanks.count:
+        _warn([f"Skipped {counted(blanks.count, 'row')} without text ({blanks.where('row')})."])
+
+
+def _texts_in(files: TextFiles) -> Iterator[str]:
+    """Warn of what was guessed at once, and of what was left out after the last text."""
+    _warn(files.notes)
+    given = len(files.notes)
+
+    def texts() -> Iterator[str]:
+        yield from (row.text for row in files)
+        _warn(files.notes[given:])
+
+    return texts()
 
 
 def _warn(notes: list[str]) -> None:

@@ -90,3 +90,26 @@ def test_multi_label_is_never_guessed(save, read, refusal):
 def test_a_flag_for_each_class_is_not_read_as_labels(save, refusal):
     path = save("a.jsonl", '{"text": "x", "labels": [0, 1, 0]}')
     assert "a value for each class" in refusal(path, multi_label=True)
+
+
+@pytest.mark.parametrize(
+    "date",
+    [
+        "3/{}/26",
+        "2026-03-0{}T08:10:00Z",
+        "{} March 2026",
+        "Mon, {} Mar 2026 08:10:00 GMT",
+        "Monday, March {}, 2026 at 8:10 AM",
+    ],
+)
+def test_dates_are_neither_the_classes_nor_the_text(save, read, refusal, date):
+    rows = "".join(f'"{date.format(n % 2 + 1)}",{x},{y}\n' for n, (x, y) in enumerate(ROWS * 2))
+    assert read(save("a.csv", "Tag des Eingangs,Nachricht,Abteilung\n" + rows)) == ROWS * 2
+    rows = "".join(f'"{date.format(n % 2 + 1)}",This is note {n}\n' for n in range(9))
+    path = save("b.csv", "sent,message\n" + rows)
+    assert "no column that is clearly the label" in refusal(path) and "--unlabelled" in refusal(
+        path
+    )
+    assert len(read(path, label_column="sent")) == 9
+    rows = "".join(f'"{date.format(n + 1)}",{"ab"[n % 2]}\n' for n in range(9))
+    assert "clearly the text" in refusal(save("c.csv", "sent,label\n" + rows))

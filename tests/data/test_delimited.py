@@ -34,9 +34,30 @@ def test_a_windows_byte_late_in_a_large_file(save, read):
     assert read(save("a.csv", content, "cp1252"))[-1] == ("café", "b")
 
 
-def test_mixed_encodings_are_refused(save, refusal):
-    content = ("text,label\n" + f"{'café ' * 200},a\n" * 2000).encode() + b"caf\xe9,b\n"
-    assert "--encoding" in refusal(save("a.csv", content))
+@pytest.mark.parametrize(
+    ("stray", "shown"), [(b"\xe9", "é"), (b"\x92", "’"), (b"\x84", "„"), (b"\x9d", "\ufffd")]
+)
+@pytest.mark.parametrize("place", [0, 300, 599])
+def test_one_bad_byte_does_not_garble_utf_8(save, stray, shown, place):
+    rows = ["Déjà vu — 好,a\n".encode()] * 600
+    rows[place] = "é".encode() + stray + rows[place]
+    examples = open_examples(save("a.csv", b"text,label\n" + b"".join(rows)))
+    texts = [example.text for example in examples]
+    assert texts.pop(place) == f"é{shown}Déjà vu — 好" and set(texts) == {"Déjà vu — 好"}
+    assert f"from line {place + 2}, has bytes that are not UTF-8" in examples.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["Größe 5 € – “naïve”…", "Kein „Spaß“ für mich", "Un «\xa0café\xa0» et «\xa0voilà\xa0»"]
+)
+@pytest.mark.parametrize("form", ["text,label\n{},a", '{{"text": "{}", "label": "a"}}'])
+def test_windows_1252(save, read, text, form):
+    assert read(save("a.txt", form.format(text), "cp1252")) == [(text, "a")]
+
+
+def test_an_encoding_that_is_not_found_is_refused(save, refusal):
+    assert "--encoding" in refusal(save("a.csv", "text,label\n" + "はい、そう。,a\n" * 5, "sjis"))
+    assert "not utf-8" in refusal(save("b.csv", b"text,label\ncaf\xe9,a\n"), encoding="utf-8")
 
 
 def test_other_encodings_are_named(save, read, refusal):

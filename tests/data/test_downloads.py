@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from keras_textcls.data import catalog, fetch_vectors
+from keras_textcls.data import catalog, fetch_vectors, open_inbox
 from keras_textcls.data.downloads import Archive
 
 NEWS = {
@@ -30,7 +30,7 @@ def tgz(files):
 @pytest.fixture
 def publish(monkeypatch):
     """Replace the whole catalogue with archives on a loopback server."""
-    served = {}
+    served, folders = {}, {name: archive.folder for name, archive in catalog.ARCHIVES.items()}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -42,7 +42,8 @@ def publish(monkeypatch):
 
     def publish(name, file, content, md5=None):
         served[f"/{file}"] = content
-        catalog.ARCHIVES[name] = Archive(f"http://127.0.0.1:{server.server_port}/{file}", md5)
+        url, folder = f"http://127.0.0.1:{server.server_port}/{file}", folders.get(name, "")
+        catalog.ARCHIVES[name] = Archive(url, md5 and f"md5:{md5}", folder)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(catalog, "ARCHIVES", {})
@@ -62,9 +63,15 @@ def test_a_set_is_downloaded_once(publish, read, capsys):
 
 
 def test_mr(publish, read):
-    content = tgz({"d/rt-polarity.neg": b"so\x85 dull\n", "d/rt-polarity.pos": b"fine\n"})
+    content = tgz(
+        {
+            "rt-polaritydata/rt-polarity.neg": b"so\x85 dull\n",
+            "rt-polaritydata/rt-polarity.pos": b"fine\nwarm\n",
+        }
+    )
     publish("mr", "mr.tar.gz", content, hashlib.md5(content).hexdigest())
-    assert read("mr") == [("so… dull", "neg"), ("fine", "pos")]
+    assert read("mr") == [("so… dull", "neg"), ("fine", "pos"), ("warm", "pos")]
+    assert [row.text for row in open_inbox("mr")] == ["so… dull", "fine", "warm"]
 
 
 def test_without_a_download_the_error_says_what_to_put_where(publish, read, refusal, own_cache):
@@ -77,15 +84,15 @@ def test_without_a_download_the_error_says_what_to_put_where(publish, read, refu
 
 def test_a_wrong_checksum_keeps_nothing(publish, refusal, own_cache):
     publish("ag_news", "news.tgz", tgz(NEWS), "0" * 32)
-    assert "MD5" in refusal("ag_news")
+    assert "checksum md5:000" in refusal("ag_news")
     assert not any(own_cache.iterdir())
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (tgz({"train.csv": b'"1","Only","one"\n'}), "not the published file"),
-        (tgz({"other.csv": b""}), "lacks train.csv"),
+        (tgz({"ag_news_csv/train.csv": b'"1","Only","one"\n'}), "not the published file"),
+        (tgz({"other.csv": b""}), "train.csv is missing"),
         (tgz(NEWS)[:60], "cannot be unpacked"),
         (b"<html>Sign in</html>", "cannot be unpacked"),
     ],
@@ -101,6 +108,17 @@ def test_paths_in_an_archive_are_not_followed(publish, read, own_cache):
     publish("ag_news", "news.tgz", tgz({**NEWS, "../outside": b"x"}))
     read("ag_news")
     assert not list(own_cache.rglob("outside"))
+
+
+def test_a_link_in_an_archive_is_not_followed(publish, refusal, tmp_path):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        link, file = (tarfile.TarInfo("ag_news_csv/train.csv") for _ in range(2))
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "outside")
+        archive.addfile(link)
+        archive.addfile(file, io.BytesIO())
+    publish("ag_news", "news.tgz", packed.getvalue())
+    assert "holds a link" in refusal("ag_news") and not (tmp_path / "outside").exists()
 
 
 def test_vectors(publish):
@@ -123,7 +141,7 @@ def test_a_mirror_stands_in_and_its_copy_is_kept(publish):
     publish("mirror", "b/glove.zip", packed.getvalue(), hashlib.md5(packed.getvalue()).hexdigest())
     publish("first", "a/glove.zip", None)
     first, mirror = (catalog.ARCHIVES[name] for name in ("first", "mirror"))
-    catalog.ARCHIVES["glove.6B"] = Archive(first.url, "0" * 64, "sha256", mirror)
+    catalog.ARCHIVES["glove.6B"] = Archive(first.url, "sha256:" + "0" * 64, mirror=mirror)
     assert [fetch_vectors(x).read_text() for x in ("glove", "glove.6B.50d")] == [
         "the 300",
         "the 50",

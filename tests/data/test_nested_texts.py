@@ -113,3 +113,29 @@ def test_a_class_that_first_appears_late(options, save, read):
     records.append({"text": "c d", "scores": {"x": 0, "z": 1}})
     assert read(save("a.jsonl", jsonl(records)), **options)[-2:] == [("a b", "x"), ("c d", "z")]
     assert read(pd.DataFrame(records), **options)[-1] == ("c d", "z")
+
+
+def paragraph(*pieces):
+    return {"type": "paragraph", "content": [{"type": "text", "text": x} for x in pieces]}
+
+
+@pytest.mark.parametrize(
+    "rich",
+    [
+        ["Is the ", {"type": "bold", "text": "red lamp"}, " in? I need it"],
+        [paragraph("Is the ", "red lamp", " in?"), paragraph("I need it")],
+        [
+            {"insert": "Is the red la"},
+            {"insert": "mp", "marks": {"b": 1}},
+            {"insert": " in? I need it\n"},
+        ],
+        [{"type": "row", "elements": [{"text": "Is the red lamp in? I need it"}, {"emoji": "x"}]}],
+        [{"text": {"content": "Is the red lamp in?"}}, [{"value": "I need it"}]],
+    ],
+)
+def test_rich_text_gives_its_words(rich, save, read):
+    records = [{"text": "A bell", "label": "a"}, {"text": rich, "label": "b"}]
+    expected = [("A bell", "a"), ("Is the red lamp in? I need it", "b")]
+    path = save("a.json", json.dumps({"shop": "Bikes", "messages": records}))
+    assert read(path) == read(pd.DataFrame(records)) == expected
+    assert [row.text for row in open_texts(path)] == [text for text, _ in expected]

@@ -117,8 +117,18 @@ def test_a_format_that_is_not_read_is_named(name, content, kind, save, refusal):
     ],
     ids=["numbers", "one word", "bullets", "sentences"],
 )
-def test_no_flag_is_advised_for_texts_that_have_no_labels(content, save, refusal):
-    assert "pass" not in refusal(save("a.txt", content)).partition("without labels")[2]
+def test_a_file_with_no_columns_is_told_both_ways_on(content, save, refusal):
+    message = refusal(save("a.txt", content))
+    assert "parts into no columns" in message and "pass --separator" not in message
+    assert "inspect --unlabelled" in message and "with --separator" in message
+
+
+def test_no_separator_is_advised_for_a_valid_table(save, refusal):
+    calls = "".join(
+        f'{n},"Desk: Hello to you\nCaller: {x}",Caller: {x}\n' for n, (x, _) in enumerate(ROWS)
+    )
+    message = refusal(save("a.csv", "id,call,reason\n" + calls))
+    assert "could be the text (call, reason)" in message and "--separator" not in message
 
 
 @pytest.mark.parametrize("form", ["{kind}.txt", "{kind}/{n}.txt"])

@@ -37,7 +37,7 @@ def test_a_file_a_class(save, read, refusal, tmp_path):
     alone = save("stems/ham.txt", "hello, you\nhi\nbye\n")
     save("stems/spam.txt", "buy\n")
     assert [label for _, label in read(tmp_path / "stems")] == ["ham", "ham", "ham", "spam"]
-    assert "texts without labels" in refusal(alone)
+    assert "no labels" in refusal(alone)
 
 
 def test_tables_under_txt_are_not_classes(save, read, tmp_path):

@@ -154,3 +154,34 @@ def test_class_weights_in_the_order_of_the_classes(weights):
     assert corpus.weighted(weights, ["x", "y"]).weights.tolist() == [1, 3]
     with pytest.raises(ValueError, match="2 weights in the order of the class names"):
         corpus.weighted(np.ones(3), ["x", "y"])
+
+
+def test_blank_texts_in_a_list_are_skipped_on_request():
+    with pytest.warns(UserWarning, match=r"1 row without text \(row 1\)"):
+        corpus = Reader(skip_blanks=True).corpus(["a", " ", "b"], ["x", "x", "y"], [1, 2, 3])
+    assert rows_of(corpus) == [("a", "x", 1), ("b", "y", 3)]
+
+
+def test_the_options_beside_a_table_to_label_are_the_inboxs(tmp_path):
+    (labels := tmp_path / "labels.csv").write_text("text,label,picked\nA,x,chosen\nB,y,random\n")
+    (inbox := tmp_path / "inbox.csv").write_text("title,body\nLeak,It drips\n")
+    reader = Reader(options={"text_column": "body"})
+    corpus = reader.corpus(labels)
+    assert corpus.is_chosen().tolist() == [True, False]
+    assert list(reader.for_other_files(corpus).unlabelled(inbox)) == ["It drips"]
+
+
+def test_format_lines_reaches_the_inbox_beside_a_labelled_table(tmp_path):
+    (log := tmp_path / "log.txt").write_text("08:10 Disk full\n")
+    reader = Reader(options={"format": "lines"})
+    corpus = reader.corpus(write_parts(tmp_path, "one") / "one.csv")
+    beside = reader.for_other_files(corpus)
+    assert list(beside.unlabelled(log)) == ["08:10 Disk full"]
+    assert list(beside.unlabelled(tmp_path / "one.csv")) == ["one good", "one bad"]
+
+
+def test_what_a_folder_leaves_out_is_reported_after_its_last_text(tmp_path):
+    (tmp_path / "a.txt").write_text("It drips")
+    (tmp_path / "b.pdf").write_text("%PDF-1.4")
+    with pytest.warns(UserWarning, match="b.pdf"):
+        assert list(Reader().unlabelled(tmp_path)) == ["It drips"]
