@@ -88,6 +88,7 @@ def check_known_labels(labels: Iterable[Any], class_names: Iterable[Any]) -> Non
                 "or notation, so spell it that way."
             )
     raise ValueError(
-        f"{problem}. The classes are {listed(names)}. If it means none of these, name it with "
-        "off_topic= (--off-topic); otherwise correct it, or train with examples of it."
+        f"{problem}. The classes are {listed(names)}. If a class was renamed or merged, use its "
+        "new name; if the label means none of these, name it with off_topic= (--off-topic); "
+        "otherwise correct it, or train with examples of it."
     )

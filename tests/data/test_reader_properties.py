@@ -81,7 +81,7 @@ def test_any_file_is_read_or_refused_in_one_line_that_names_it(save, read, file)
 @seeded
 @given(st.lists(st.text('=+-@\t\r\n ,;"a(', max_size=8), min_size=1, max_size=4))
 def test_no_written_cell_starts_a_formula(tmp_path, texts):
-    write_results([{"text": text, "n": 1} for text in texts], tmp_path / "a.csv", None)
+    write_results([{"text": text, "n": 1} for text in texts], tmp_path / "a.csv", overwrite=True)
     with (tmp_path / "a.csv").open(newline="") as stream:
         written = [row["text"] for row in csv.DictReader(stream)]
     assert len(written) == len(texts)
