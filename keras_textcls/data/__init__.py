@@ -14,7 +14,7 @@ from keras_textcls.data.overwriting import check_output
 from keras_textcls.data.results import results_format, write_results
 from keras_textcls.data.sources import Source, is_source
 from keras_textcls.data.streams import open_binary
-from keras_textcls.data.texts import TextFiles, TextRow, open_inbox, open_texts
+from keras_textcls.data.texts import TextFiles, TextRow, inbox_options, open_inbox, open_texts
 
 __all__ = [
     "DATASET_NAMES",
@@ -38,6 +38,7 @@ __all__ = [
     "fetch_vectors",
     "find_export",
     "import_extra",
+    "inbox_options",
     "inspect_examples",
     "inspect_inbox",
     "is_frame",

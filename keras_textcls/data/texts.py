@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from keras_textcls.data.columns import Columns
 from keras_textcls.data.derived import resolved
+from keras_textcls.data.examples import ExampleFiles
 from keras_textcls.data.options import LABEL_OPTIONS, PLAIN_FORMATS, ReadOptions
 from keras_textcls.data.plain_text import lines_table
 from keras_textcls.data.sources import Source, open_tables
@@ -108,3 +109,14 @@ def open_inbox(source: Source, plain_format: str | None = None, **options: Any) 
     if doubts := [table.doubt for table in files.tables if table.doubt]:
         raise ValueError(doubts[0])
     return files
+
+
+def inbox_options(options: dict[str, Any], labelled: ExampleFiles | None) -> dict[str, Any]:
+    """Return those of a command's options that hold for the inbox beside its `labelled` files.
+
+    Files that we wrote to be filled in need no options, so beside those all of them hold. Beside
+    others, only the encoding does, and a format that says how plain text is read.
+    """
+    if labelled is None or all(table.worksheet for table in labelled.tables):
+        return options
+    return {"encoding": options.get("encoding"), "plain_format": options.get("format")}

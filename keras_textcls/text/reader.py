@@ -16,6 +16,7 @@ from keras_textcls.data import (
     ReadOptions,
     Role,
     TextFiles,
+    inbox_options,
     is_frame,
     is_source,
     open_examples,
@@ -128,19 +129,10 @@ class Reader:
         return _texts_in(open_inbox(source, **self.options, known=self.known))
 
     def for_other_files(self, labelled: Corpus | None = None) -> Self:
-        """Return the reader for an inbox that is given beside the `labelled` rows.
-
-        Files that we wrote to be filled in need no options, so beside those all of them hold.
-        Otherwise only the encoding does, and a format that says how plain text is read.
-        """
-        source = None if labelled is None else labelled.source
-        if source is not None and all(table.worksheet for table in source.tables):
-            return self
-        options = {
-            "encoding": self.options.get("encoding"),
-            "plain_format": self.options.get("format"),
-        }
-        return dataclasses.replace(self, options=options)
+        """Return the reader for an inbox that is given beside the `labelled` rows."""
+        if labelled is None or labelled.source is None:
+            return dataclasses.replace(self, options={"encoding": self.options.get("encoding")})
+        return dataclasses.replace(self, options=inbox_options(self.options, labelled.source))
 
     def _without(self, *names: str) -> Self:
         options = {name: value for name, value in self.options.items() if name not in names}
