@@ -1,5 +1,6 @@
 """From features at each position to one vector for the text."""
 
+import math
 from typing import Any
 
 import keras
@@ -13,22 +14,30 @@ _SIGNED_MODES = ("first", "signed_max")
 
 @keras.saving.register_keras_serializable(package="keras_textcls")
 class TextPooling(keras.layers.Layer):
-    """Reduces `(batch, length, features)` of non-negative features to `(batch, width)`.
+    """Reduces `(batch, length, features)` to `(batch, width)`.
 
-    Masking: padded positions count as zeros, so an empty text gives zeros. The mask ends here.
+    Masking: padded positions are skipped, and an empty text gives zeros. The mask ends here.
 
     Args:
-        mode: `"max"`, `"mean"`, `"max_mean"` (both, side by side) or `"flatten"`. A
-            transformer, whose features have either sign, may also use `"first"` or `"signed_max"`.
+        mode: `"max"`, `"mean"`, `"max_mean"` (both, side by side) or `"flatten"`. A transformer
+            may also use `"first"`, or `"signed_max"`, which is the same as `"max"`.
         length: For `"flatten"`, the positions to pad or cut to. Padding only here lets all the
             layers before work at the length of the batch's longest text.
+        padding_value: What a padded position counts as in the maximum, in place of being skipped.
+            A layer that was saved before version 0.3 has 0.
 
     Example:
         >>> TextPooling("max_mean")(keras.Input((None, 25))).shape
         (None, 50)
     """
 
-    def __init__(self, mode: str = "max", length: int | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        mode: str = "max",
+        length: int | None = None,
+        padding_value: float | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         if mode not in MODES + _SIGNED_MODES:
             raise ValueError(f"There is no pooling {mode!r}; choose one of {', '.join(MODES)}.")
@@ -36,6 +45,7 @@ class TextPooling(keras.layers.Layer):
             raise ValueError("A flattened head needs a fixed length; give the longest text's.")
         self.mode = mode
         self.length = length
+        self.padding_value = padding_value
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
         features = zero_padding(inputs, mask)
@@ -44,16 +54,24 @@ class TextPooling(keras.layers.Layer):
             return ops.reshape(features, (-1, self.compute_output_shape(inputs.shape)[1]))
         if self.mode == "first":
             return features[:, 0]
-        if self.mode == "signed_max" and mask is not None:
-            return ops.max(ops.where(mask[..., None], features, features[:, :1]), 1)
         pooled = []
         if "max" in self.mode:
-            pooled.append(ops.max(features, 1))
+            pooled.append(self._maximum(features, mask))
         if "mean" in self.mode:
             real = ops.ones_like(features[..., 0]) if mask is None else mask
             count = ops.sum(ops.cast(real, features.dtype), 1, keepdims=True)
             pooled.append(ops.sum(features, 1) / ops.maximum(count, 1))
         return ops.concatenate(pooled, -1)
+
+    def _maximum(self, features: Tensor, mask: Tensor | None) -> Tensor:
+        if mask is None:
+            return ops.max(features, 1)
+        padding = -math.inf if self.padding_value is None else self.padding_value
+        # An empty text keeps its zeros.
+        counted = ops.logical_or(mask, ops.logical_not(ops.any(mask, 1, keepdims=True)))
+        return ops.max(
+            features + ops.cast(ops.where(counted, 0.0, padding), features.dtype)[..., None], 1
+        )
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> None:
         return None
@@ -63,4 +81,9 @@ class TextPooling(keras.layers.Layer):
         return input_shape[0], copies * input_shape[-1]
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"mode": self.mode, "length": self.length}
+        names = ["mode", "length", "padding_value"]
+        return super().get_config() | {name: getattr(self, name) for name in names}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "TextPooling":
+        return cls(**{"padding_value": None if config["mode"] == "signed_max" else 0.0} | config)

@@ -29,9 +29,9 @@ def model_around(name, dtype="float32", input_dtype="float32"):
     arguments, reads = CASES[name]
     inputs = ids = keras.Input((None,), dtype="int32")
     if reads != IDS:
-        positive = keras.initializers.RandomUniform(0.1, 1)
+        signed = keras.initializers.RandomUniform(-1, 1)
         options = {"mask_zero": True, "dtype": input_dtype}
-        parts = [keras.layers.Embedding(9, 4, positive, **options)(ids) for _ in range(2)]
+        parts = [keras.layers.Embedding(9, 4, signed, **options)(ids) for _ in range(2)]
         inputs = parts if reads == SCALES else parts[0]
     return keras.Model(ids, getattr(layers, name)(**arguments, dtype=dtype)(inputs))
 
@@ -71,6 +71,13 @@ def test_more_padding_changes_nothing(name, training):
     long = values(model_around(name)(np.pad(ROWS, [(0, 0), (0, 3)]), training=training))
     assert np.isfinite(long).all()
     np.testing.assert_allclose(long[:, : short.shape[1]], short, atol=1e-4)
+
+
+@each_layer
+def test_a_text_alone_gives_what_it_gives_in_a_batch(name):
+    model = model_around(name)
+    alone = values(model(ROWS[1:2, :2]))
+    np.testing.assert_allclose(values(model(ROWS))[1:2, : alone.shape[1]], alone, atol=1e-4)
 
 
 @each_layer

@@ -112,6 +112,15 @@ def test_text_pooling(mode, expected):
     close(layers.TextPooling(mode, 4)(text, mask=mask)[0], expected)
 
 
+def test_the_maximum_skips_padding_unless_an_earlier_release_saved_the_layer():
+    texts = np.array([[[9.0], [-3.0], [-2.0]], [[9.0], [9.0], [9.0]]])
+    mask = np.array([[False, True, True], [False, False, False]])
+    today = layers.TextPooling("max").get_config()
+    released = {name: value for name, value in today.items() if name != "padding_value"}
+    for config, highest in [(today, -2), (released, 0), (released | {"mode": "signed_max"}, -2)]:
+        close(layers.TextPooling.from_config(config)(texts, mask=mask), [[highest], [0]])
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [

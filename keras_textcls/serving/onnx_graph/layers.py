@@ -15,6 +15,7 @@ from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph.arrays import joined, padded, reduced, rows
 
 ACTIVATIONS = {"linear": "Identity", "relu": "Relu", "softmax": "Softmax", "sigmoid": "Sigmoid"}
+_LOWEST = -1e30
 
 
 class Masked(NamedTuple):
@@ -93,7 +94,9 @@ def _text_pooling(layer: layers.TextPooling, inputs: Masked) -> Masked:
         assert layer.length is not None
         return Masked(op("Flatten", padded(features, 0, layer.length, 1)[:, : layer.length]))
     if "max" in layer.mode:
-        pooled.append(reduced("Max", features, 1))
+        padding = _LOWEST if layer.padding_value is None else layer.padding_value
+        highest = reduced("Max", features + (inputs.mask * -padding + padding), 1)
+        pooled.append(highest * reduced("Max", inputs.mask, 1))  # An empty text gives zeros.
     if "mean" in layer.mode:
         pooled.append(reduced("Sum", features, 1) / reduced("Sum", inputs.mask, 1).at_least(1))
     return Masked(joined(pooled, 1))
