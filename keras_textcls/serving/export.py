@@ -12,6 +12,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from keras_textcls.data.atomic import copy_permissions
 from keras_textcls.data.model_files import find_export, is_onnx_name
 from keras_textcls.forks import check_process
 from keras_textcls.layers import cpu_kernels
@@ -55,6 +56,8 @@ def _export_folder(model: TextModel, folder: Path, quantize: bool) -> None:
     with _staged(model, folder.resolve().parent, quantize) as staging:
         if folder.name.isdecimal() and (last := find_export(folder.parent)):
             warn_of_lost_labels(model, last)
+        if folder.exists():
+            copy_permissions(folder, staging)
         staging.rename(folder.resolve())
 
 

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from keras_textcls import __version__
-from keras_textcls.data import atomic_path, check_writable
-from keras_textcls.data.model_files import DESCRIPTION_KEY, check_onnx_extra
+from keras_textcls.data import atomic_path, check_writable, import_extra
+from keras_textcls.data.model_files import DESCRIPTION_KEY
 from keras_textcls.layers import cpu_kernels
 from keras_textcls.models.copying import outside_strategy
 from keras_textcls.models.text_model import TextModel
@@ -17,7 +17,8 @@ from keras_textcls.serving.runners import OnnxRunner
 
 
 def export_onnx(model: TextModel, path: Path, quantize: bool) -> None:
-    check_onnx_extra("onnx", "onnxruntime")
+    for module in ("onnx", "onnxruntime"):
+        import_extra(module, "onnx")
     from keras_textcls.serving.onnx_graph.model import check_supported, render
 
     check_supported(model)

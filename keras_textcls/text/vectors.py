@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_textcls.data import VECTOR_NAMES, fetch_vectors
+from keras_textcls.data.extras import import_extra
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.vector_files import VectorFile
 
@@ -74,12 +75,7 @@ def train_word2vec(
     seed: int,
 ) -> dict[str, np.ndarray]:
     """Skip-gram vectors for the counted words; `chunks` reads the texts afresh each time."""
-    try:
-        from gensim.models import Word2Vec
-    except ImportError:
-        raise ImportError(
-            'vectors="word2vec" needs gensim: install the package with its "word2vec" extra.'
-        ) from None
+    gensim = import_extra("gensim.models", "word2vec")
     encoder = TextEncoder(tokenizer=tokenizer, max_words=3000)
 
     class Sentences:
@@ -91,7 +87,7 @@ def train_word2vec(
     if not counts:
         return {}
     # One worker and a stable hash, so that a seed gives the same vectors twice.
-    model = Word2Vec(
+    model = gensim.Word2Vec(
         vector_size=width,
         sg=1,
         min_count=1,
