@@ -20,13 +20,11 @@ from keras_textcls.models.recipe import Recipe
 from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.encoder import TextEncoder
-from keras_textcls.text.survey import Survey, most_frequent, survey_texts
+from keras_textcls.text.survey import Survey, survey_texts
 from keras_textcls.transformer.embedder import EmbeddingFunction, embedder_for, function_name
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.pieces import PieceEncoder
 from keras_textcls.transformer.word_table import WordTable
-
-MAX_ALPHABET = 3000
 
 
 def assemble(
@@ -68,7 +66,7 @@ def assemble(
         frozen = vectors is not None and recipe.vector_use == "frozen"
         recipe = complete(recipe, survey, len(names), frozen, corpus.multi_label)
         lexicon = build_lexicon(corpus, survey, recipe, vectors, seed)
-        encoder = _word_encoder(lexicon, survey, recipe)
+        encoder = lexicon.encoder(survey, recipe)
 
     def embedding() -> keras.layers.Layer:
         return lexicon.embedding(recipe, corpus, encoder, seed)
@@ -122,13 +120,6 @@ def survey_of(corpus: Corpus, tokenizer: str) -> Survey:
     return cache.per_rows(
         corpus, ("survey", tokenizer), lambda: survey_texts(corpus.chunks(), tokenizer)
     )
-
-
-def _word_encoder(lexicon: Lexicon, survey: Survey, recipe: Recipe) -> TextEncoder:
-    assert recipe.max_words and recipe.max_characters
-    alphabet = recipe.alphabet or "".join(most_frequent(survey.characters, 2, MAX_ALPHABET)) or " "
-    sizes = recipe.max_words, recipe.max_characters
-    return TextEncoder(lexicon.words, alphabet, recipe.tokenizer, *sizes)
 
 
 def _linear_capacity(survey: Survey, num_classes: int) -> int:

@@ -1,6 +1,5 @@
 """Whether a network's outputs are logits already, or have been through a softmax or a sigmoid."""
 
-import itertools
 from collections.abc import Callable
 
 import keras
@@ -8,7 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 LOGITS = "logits"
-_SQUASHES = ("softmax", "sigmoid")
+_BY_LAST_OP = {"Softmax": "softmax", "Sigmoid": "sigmoid", "BiasAdd": LOGITS}
+_KEEP_VALUES = ("Identity", "Cast", "Reshape", "Squeeze", "EnsureShape")
 
 
 def as_logits(scores: tf.Tensor, ending: str) -> tf.Tensor:
@@ -20,37 +20,35 @@ def as_logits(scores: tf.Tensor, ending: str) -> tf.Tensor:
 
 
 def named_ending(network: keras.Model) -> str:
-    """By the last operation alone, which is how models of format 1 were read."""
-    name = _last_names(network)[0]
-    return name if name in _SQUASHES else LOGITS
+    """Go by the last layer's activation. That suffices for the networks of this package."""
+    last = (getattr(network, "operations", None) or network.layers)[-1]
+    if isinstance(last, keras.Model):
+        return named_ending(last)
+    name = str(getattr(getattr(last, "activation", None), "__name__", type(last).__name__)).lower()
+    return name if name in _BY_LAST_OP.values() else LOGITS
 
 
-def find_ending(network: keras.Model, outputs: Callable[[], tf.Tensor]) -> str:
-    """Also sees a softmax or a sigmoid inside a function, or before a layer that changes nothing.
+def find_ending(outputs: Callable[[], tf.Tensor], stated: str | None) -> str:
+    """Find how a user's network ends, or else take the user's word for it.
+
+    TensorFlow's graph shows the last operation, whatever layers or functions it is wrapped in.
+    After any other operation, outputs beyond 0 to 1 prove that they are no probabilities.
 
     Args:
         outputs: Runs the network on a few texts.
+        stated: The setting `ending`.
     """
-    if (named := named_ending(network)) != LOGITS:
-        return named
-    try:
-        scores = np.asarray(outputs(), np.float32)
-    except (ValueError, tf.errors.OpError):  # training will report it, on the user's own texts
-        return LOGITS
-    if scores.min() >= 0 and np.allclose(scores.sum(1), 1, atol=0.01) and scores.max() <= 1:
-        return "softmax"
-    # An untrained network's logits lie around 0, and their sigmoids around a half.
-    squashed = "sigmoid" in _last_names(network) or abs(scores.mean() - 0.5) < 0.2
-    return "sigmoid" if squashed and ((scores > 0) & (scores < 1)).all() else LOGITS
-
-
-def _last_names(network: keras.Model) -> list[str]:
-    """The activations, or else operations, from the last back to the last one with weights."""
-    operations = (getattr(network, "operations", None) or network.layers)[::-1]
-    if isinstance(operations[0], keras.Model):
-        return _last_names(operations[0])
-    plain = len(list(itertools.takewhile(lambda x: not getattr(x, "weights", ()), operations)))
-    return [
-        str(getattr(getattr(each, "activation", None), "__name__", type(each).__name__)).lower()
-        for each in operations[: plain + 1]
-    ]
+    last = tf.function(outputs, autograph=False).get_concrete_function().outputs[0].op
+    while last.type in _KEEP_VALUES:
+        last = last.inputs[0].op
+    found = _BY_LAST_OP.get(last.type)
+    if found is None and (np.abs(np.asarray(outputs()) - 0.5) > 0.501).any():
+        found = LOGITS
+    if found and stated not in (None, found):
+        raise ValueError(f"ending is {stated!r}, but the network ends in {found}; leave it out.")
+    if not (ending := found or stated):
+        raise ValueError(
+            f"The network's last operation ({last.type}) does not show whether it gives logits or "
+            'probabilities. Say which with ending="logits", "softmax" or "sigmoid".'
+        )
+    return ending

@@ -3,10 +3,11 @@
 import os
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from keras_textcls.layers import WordEmbedding
 from keras_textcls.models.recipe import Recipe
@@ -14,11 +15,14 @@ from keras_textcls.text import cache
 from keras_textcls.text import vectors as word_vectors
 from keras_textcls.text.cooccurrence import cooccurrence_vectors
 from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.disclosure import common_words, is_code
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
+from keras_textcls.text.ngrams import word_keys
 from keras_textcls.text.survey import Survey, most_frequent
 from keras_textcls.transformer.word_table import WordTable
 
 MAX_WANTED_VECTORS = 150_000
+MAX_ALPHABET = 3000
 LOW_COVERAGE = 0.5
 PRETRAINED_VECTORS = "pretrained"
 
@@ -27,12 +31,37 @@ Vectors = str | os.PathLike[str] | None
 
 @dataclass
 class Lexicon:
-    """The first `trained` words are frequent in the texts; the rest are there for their vectors."""
+    """The words that the network knows.
+
+    Attributes:
+        words: In the order of their ids.
+        trained: How many of the first words are frequent in the texts.
+        fingerprints: Of the last words, which a saved model must not spell out.
+    """
 
     words: list[str]
     trained: int
     vectors: dict[str, np.ndarray]
     coverage: word_vectors.Coverage | None
+    fingerprints: list[int] = field(default_factory=list)
+
+    def encoder(self, survey: Survey, recipe: Recipe) -> TextEncoder:
+        assert recipe.max_words and recipe.max_characters
+        spelled = self.words[: len(self.words) - len(self.fingerprints)]
+        letters = most_frequent(survey.characters, 2, MAX_ALPHABET)
+        if (min_messages := recipe.min_messages or 1) > 1:  # A rare letter can give a name away.
+            common = set("".join(spelled))
+            letters = [letter for letter in letters if letter.isascii() or letter in common]
+        return TextEncoder(
+            spelled,
+            recipe.alphabet or "".join(letters) or " ",
+            recipe.tokenizer,
+            recipe.max_words,
+            recipe.max_characters,
+            max_bytes=recipe.max_bytes,
+            fingerprints=self.fingerprints,
+            min_messages=min_messages,
+        )
 
     def embedding(
         self, recipe: Recipe, corpus: Corpus, encoder: TextEncoder, seed: int
@@ -105,33 +134,66 @@ def build_lexicon(
     corpus: Corpus, survey: Survey, recipe: Recipe, source: Vectors | WordTable, seed: int
 ) -> Lexicon:
     words = most_frequent(survey.words, recipe.min_count, recipe.max_vocabulary)
-    if source is None:
-        return Lexicon(words, len(words), {}, None)
+    vectors, coverage = {}, None
+    if source is not None:
+        vectors = _vectors(corpus, survey, recipe, source, words, seed)
+        coverage = word_vectors.coverage(vectors, survey.words)
+        if coverage.tokens < LOW_COVERAGE and source != word_vectors.WORD2VEC:
+            warnings.warn(f"The {coverage}. Is {source} in the texts' language?", stacklevel=2)
+    lexicon = Lexicon(list(dict.fromkeys([*words, *vectors])), len(words), vectors, coverage)
+    if (min_messages := recipe.min_messages or 1) == 1:
+        return lexicon
+    if isinstance(source, WordTable):  # A transformer's vector of a code would tell its pieces.
+        lexicon.vectors = {word: x for word, x in vectors.items() if not is_code(word)}
+    own = [word for word in lexicon.words if word in survey.words]
+    common = cache.per_rows(
+        corpus,
+        ("common words", recipe.tokenizer, min_messages, " ".join(own)),
+        lambda: common_words(corpus, own, recipe.tokenizer, min_messages),
+    )
+    rare = {word: survey.words[word] for word in own if word not in common}
+    return _with_fingerprints(lexicon, rare, min_messages)
+
+
+def _with_fingerprints(lexicon: Lexicon, rare: dict[str, int], min_messages: int) -> Lexicon:
+    """Move the rare words, given with their counts, to the end. Drop the codes that come seldom."""
+    spelled = [word for word in lexicon.words if word not in rare]
+    kept = [word for word, count in rare.items() if count >= min_messages or not is_code(word)]
+    by_key = dict(zip(word_keys(tf.constant(kept, tf.string)).numpy().tolist(), kept, strict=True))
+    # Ties are not in alphabetical order here, since that would hint at the spelling.
+    keys = sorted(by_key, key=lambda key: (-rare[by_key[key]], key))
+    words = [*spelled, *map(by_key.__getitem__, keys)]
+    trained = sum(word not in rare for word in lexicon.words[: lexicon.trained])
+    vectors = {word: lexicon.vectors[word] for word in words if word in lexicon.vectors}
+    return Lexicon(words, trained, vectors, lexicon.coverage, keys)
+
+
+def _vectors(
+    corpus: Corpus,
+    survey: Survey,
+    recipe: Recipe,
+    source: str | os.PathLike[str] | WordTable,
+    words: list[str],
+    seed: int,
+) -> dict[str, np.ndarray]:
     if isinstance(source, WordTable):
         settings = recipe.tokenizer, recipe.frequent_vectors
-        vectors = cache.per_rows(
+        return cache.per_rows(
             corpus, (source, *settings), lambda: source.vectors(survey, *settings)
         )
-    elif source == word_vectors.WORD2VEC:
+    if source == word_vectors.WORD2VEC:
         counts = {word: survey.words[word] for word in words}
-        vectors = cache.per_rows(
+        return cache.per_rows(
             corpus,
             (source, recipe.tokenizer, len(words), recipe.embedding_dim, seed),
             lambda: word_vectors.train_word2vec(
                 corpus.chunks, recipe.tokenizer, counts, recipe.embedding_dim, seed
             ),
         )
-    else:
-        path = word_vectors.find_vectors(source)
-        wanted = Counter(dict(survey.words.most_common(MAX_WANTED_VECTORS)))
-        vectors = cache.per_rows(
-            corpus,
-            (path, recipe.tokenizer, recipe.frequent_vectors),
-            lambda: word_vectors.read_vectors(
-                path, recipe.tokenizer, wanted, recipe.frequent_vectors
-            ),
-        )
-    coverage = word_vectors.coverage(vectors, survey.words)
-    if coverage.tokens < LOW_COVERAGE and source != word_vectors.WORD2VEC:
-        warnings.warn(f"The {coverage}. Is {source} in the texts' language?", stacklevel=2)
-    return Lexicon(list(dict.fromkeys([*words, *vectors])), len(words), vectors, coverage)
+    path = word_vectors.find_vectors(source)
+    wanted = Counter(dict(survey.words.most_common(MAX_WANTED_VECTORS)))
+    return cache.per_rows(
+        corpus,
+        (path, recipe.tokenizer, recipe.frequent_vectors),
+        lambda: word_vectors.read_vectors(path, recipe.tokenizer, wanted, recipe.frequent_vectors),
+    )

@@ -8,15 +8,17 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers import cpu_kernels
+from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text.corpus import chunked
-from keras_textcls.transformer.network import is_transformer
 
 BATCH_SIZE = 2048
 CPU_GROUP_SIZE = 48
 TRANSFORMER_GROUP_SIZE = 96
 """Its weights are too large for a CPU's cache, so each pass over them should serve more texts."""
 GPU_GROUP_SIZE = 256
+GROUP_BYTES = 400_000
+"""Long texts go in smaller groups, since the linear branch's memory grows with the bytes."""
 GROUPS_AT_ONCE = 4
 EAGER_CALLS = 2
 """Tracing takes longer than answering a few small batches without a graph."""
@@ -27,22 +29,29 @@ TextFunction = Callable[[tf.Tensor], tf.Tensor]
 def group_size(model: TextModel) -> int:
     if not cpu_kernels.enabled():
         return GPU_GROUP_SIZE
-    return TRANSFORMER_GROUP_SIZE if is_transformer(model.network) else CPU_GROUP_SIZE
+    architecture = architecture_of(model.network)
+    return TRANSFORMER_GROUP_SIZE if architecture and architecture.has_backbone else CPU_GROUP_SIZE
 
 
-def in_groups(function: TextFunction, texts: tf.Tensor, size: int | tf.Tensor) -> tf.Tensor:
-    """A matrix with a row for each text, worked out in the graph, a sorted group at a time.
+def in_groups(
+    function: TextFunction, texts: tf.Tensor, size: int, most_bytes: int = GROUP_BYTES
+) -> tf.Tensor:
+    """Run a function that gives a row for each text, in the graph, on one sorted group at a time.
 
     A batch mixes lengths. Small sorted groups spare the padding, stay in a CPU's cache, and run
-    side by side.
+    side by side. A group has about `size` texts or about `most_bytes` bytes, whichever is less.
     """
     count = tf.shape(texts)[0]
     texts = tf.concat([texts, tf.fill([tf.maximum(1 - count, 0)], "")], 0)  # for an empty batch
-    order = tf.math.top_k(-tf.strings.length(texts), tf.size(texts)).indices
-    groups = (tf.size(texts) + size - 1) // size
+    lengths, order = tf.math.top_k(tf.strings.length(texts), tf.size(texts))
+    least = most_bytes // size
+    costs = tf.cast(tf.clip_by_value(lengths, least, least * size), tf.int64)
+    numbers = tf.cast(tf.cumsum(costs, exclusive=True) // (least * size), tf.int32)
+    groups = numbers[-1] + 1
+    starts = tf.searchsorted(numbers, tf.range(groups + 1))
 
     def run(group: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        rows = order[group * size : (group + 1) * size]
+        rows = order[starts[group] : starts[group + 1]]
         return group + 1, results.write(group, function(tf.gather(texts, rows)))
 
     results = tf.TensorArray(tf.float32, groups, element_shape=[None, None], infer_shape=False)
@@ -53,7 +62,7 @@ def in_groups(function: TextFunction, texts: tf.Tensor, size: int | tf.Tensor) -
 
 
 class Scorer:
-    """A function of a vector of strings and of some scalars, for Python's strings."""
+    """Runs a TensorFlow function of a vector of strings, and of some scalars, on Python strings."""
 
     def __init__(self, function: Callable[..., tf.Tensor], model: TextModel) -> None:
         self.function = function
@@ -66,7 +75,8 @@ class Scorer:
         raw = [text[: self.max_bytes].encode(errors="replace") for text in texts]
         strings = tf.constant(raw, tf.string)
         self.calls += 1
-        if self.traced is None and self.calls <= EAGER_CALLS and 0 < len(raw) <= 4 * self.size:
+        small = 0 < len(raw) <= 4 * self.size and sum(map(len, raw)) <= 4 * GROUP_BYTES
+        if self.traced is None and self.calls <= EAGER_CALLS and small:
             return self.function(strings, *scalars).numpy()
         if self.traced is None:
             specs = [tf.TensorSpec([None], tf.string), *map(tf.TensorSpec.from_tensor, scalars)]

@@ -20,7 +20,7 @@ from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.transformer.network import TUNED
 from keras_textcls.transformer.pieces import PieceEncoder
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Of `.keras` files. Keras stores weights under attribute names, so those are part of it."""
 
 INPUT_NAMES = ("word_ids", "char_ids")
@@ -75,7 +75,7 @@ class TextModel(keras.Model):
         self._plain = _Plain(list(class_names), dict(metadata or {}), _input_names(network))
         self.built = True
         if ending is None and architecture_of(network) is None:
-            ending = find_ending(network, self._some_outputs)
+            ending = find_ending(self._some_outputs, self.recipe.ending)
         self.ending = ending or named_ending(network)
 
     @property
@@ -108,12 +108,29 @@ class TextModel(keras.Model):
         return self.decision.probabilities(self.logits(features, training))
 
     def features(self, texts: Any) -> dict[str, tf.Tensor]:
-        """The padded ids that the network reads, and the linear branch's `margins`."""
+        """The padded ids that the network reads, and the `features_of_words`."""
         ids, words = self.encoder.encode(texts, self.id_names)
-        features = {name: pad(rows) for name, rows in ids.items()}
-        if self.linear is not None:
-            features["margins"] = self.linear.margins(words)
-        return features
+        return {name: pad(rows) for name, rows in ids.items()} | self.features_of_words(words)
+
+    def features_of_words(self, words: tf.RaggedTensor) -> dict[str, tf.Tensor]:
+        """The linear branch's `margins` and the network's `share_read`, if the model uses them."""
+        features = {} if self.linear is None else {"margins": self.linear.margins(words)}
+        return features | ({"share_read": self.share_read(words)} if self.discounts else {})
+
+    @property
+    def discounts(self) -> bool:
+        """Whether the network's logits count only by the share of a text that it has read.
+
+        Otherwise its opinion of a long greeting could outvote the linear branch, which reads on.
+        Multi-label logits are left alone, since to shrink them would make every label likelier.
+        """
+        reads_on = self.linear is not None and self.encoder.max_bytes > self.encoder.network_bytes
+        return reads_on and not self.multi_label
+
+    def share_read(self, words: tf.RaggedTensor) -> tf.Tensor:
+        """The share of each text's words that the network reads, as a column."""
+        most = float(self.encoder.max_words)
+        return most / tf.maximum(tf.cast(words.row_lengths(), tf.float32), most)[:, None]
 
     def both_scores(self, texts: tf.Tensor, may_exit: tf.Tensor) -> tf.Tensor:
         """The network's logits, and beside them the linear branch's margins if there is one.
@@ -150,6 +167,8 @@ class TextModel(keras.Model):
     def network_logits(self, features: dict[str, tf.Tensor], training: bool = False) -> tf.Tensor:
         """The network's output as logits, also where it ends in a softmax or a sigmoid."""
         logits = as_logits(self._outputs(features, training), self.ending)
+        if "share_read" in features:
+            logits *= features["share_read"]
         if architecture_of(self.network) is not None:
             return logits
         # A user's network may average over no words. It then has no opinion on that text.

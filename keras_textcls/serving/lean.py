@@ -10,8 +10,8 @@ from keras_textcls.serving.frozen import freeze
 from keras_textcls.serving.packed import packed
 from keras_textcls.text.encoder import pad
 
-GROUP_BYTES = 32_000
-"""Of text, in one group of a packed network. Smaller groups spend their time starting ops."""
+PACKED_GROUP = 4000, 32_000
+"""Texts and bytes in one group of a packed network. Smaller groups waste time on starting ops."""
 
 
 class Lean:
@@ -42,14 +42,11 @@ class Lean:
             self.tables.append(self._index)
 
     def __call__(self, texts: tf.Tensor) -> tf.Tensor:
-        model, size = self.model, group_size(self.model)
-        if self._packed is not None:
-            lengths = tf.minimum(tf.strings.length(texts), model.encoder.max_bytes)
-            groups = tf.reduce_sum(tf.cast(lengths, tf.int64)) // GROUP_BYTES + 1
-            size = tf.size(texts) // tf.cast(groups, tf.int32) + 1
+        model = self.model
+        limits = (group_size(model),) if self._packed is None else PACKED_GROUP
         run = tf.function(self._logits, [tf.TensorSpec([None], tf.string)], autograph=False)
         alone = tf.size(texts) == 1  # sorting and looping would be a fifth of one text's time
-        logits = tf.cond(alone, lambda: run(texts), lambda: in_groups(run, texts, size))
+        logits = tf.cond(alone, lambda: run(texts), lambda: in_groups(run, texts, *limits))
         logits = tf.ensure_shape(logits, [None, model.num_classes])
         return model.decision.probabilities(logits)
 
@@ -62,8 +59,13 @@ class Lean:
         def network(rows: tf.Tensor | None = None) -> tf.Tensor:
             chosen = {name: encoder.cut(name, each, rows) for name, each in ids.items()}
             if self._packed is not None:
-                return self._packed(chosen["word_ids"])
-            return model.network_logits({name: pad(each) for name, each in chosen.items()})
+                logits = self._packed(chosen["word_ids"])
+            else:
+                logits = model.network_logits({name: pad(each) for name, each in chosen.items()})
+            if not model.discounts:
+                return logits
+            shares = model.share_read(words)
+            return logits * (shares if rows is None else tf.gather(shares, rows))
 
         if not self._exits:
             return model.decision.call(network(), margins)

@@ -51,14 +51,27 @@ def copy_groups(corpus: Corpus) -> np.ndarray:
 
 def near_groups(corpus: Corpus) -> np.ndarray:
     """For each row of the store, a number that it shares with its copies and near copies."""
-    return cache.per_store(corpus, ("near groups",), lambda: _groups(corpus.whole()))
+    whole = corpus.whole()
+    return cache.per_store(whole, ("near",), lambda: _without_chains(whole, linked_groups(whole)))
+
+
+def linked_groups(corpus: Corpus) -> np.ndarray:
+    """Like `near_groups`, but a chain of near copies is one group however long it is.
+
+    It numbers the rows of the store only up to the corpus's last, which leaves out the texts that
+    were made up for a teacher.
+    """
+    count = int(corpus.rows.max()) + 1
+    return cache.per_store(
+        corpus, ("linked", count), lambda: _linked(corpus.take(np.arange(count)))
+    )
 
 
 def near_copies_of(corpus: Corpus, texts: list[str]) -> np.ndarray:
     """Which of the texts are copies or near copies of the corpus's rows, and not of a template."""
     own = list(corpus.each_text())
     both = Corpus(Example(text, 0, 1.0) for text in [*own, *texts])
-    groups = _groups(both)
+    groups = near_groups(both)
     kept = copy_groups(corpus)[corpus.rows] == near_groups(corpus)[corpus.rows]
     return np.isin(groups[len(own) :], groups[: len(own)][kept])
 
@@ -90,8 +103,15 @@ def count_copies(corpus: Corpus) -> int:
     return len(corpus) - len(np.unique(copy_groups(corpus)[corpus.rows]))
 
 
-def _groups(corpus: Corpus) -> np.ndarray:
-    _, first, exact = np.unique(corpus.groups, return_index=True, return_inverse=True)
+def _without_chains(corpus: Corpus, groups: np.ndarray) -> np.ndarray:
+    """Part each group that is too large into its sets of exact copies."""
+    exact = np.unique(corpus.groups, return_inverse=True)[1]
+    too_large = np.bincount(groups)[groups] > max(LARGEST_GROUP * len(groups), 5)
+    return np.where(too_large, len(groups) + exact, groups)
+
+
+def _linked(corpus: Corpus) -> np.ndarray:
+    _, first, exact = np.unique(corpus.groups[corpus.rows], return_index=True, return_inverse=True)
     pairs, signatures = _sketches(corpus.take(first))
     edges = _candidates(signatures, np.flatnonzero(np.diff(pairs.offsets)))
     near = np.zeros(edges.shape[1], bool)
@@ -99,9 +119,7 @@ def _groups(corpus: Corpus) -> np.ndarray:
         one, other = (set(np.frombuffer(x, np.int32).tolist()) for x in pairs.read(rows))
         near[number] = len(one & other) > SHARED * len(one | other)
     graph = scipy.sparse.coo_array((near[near], tuple(edges[:, near])), (len(first),) * 2)
-    groups = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][exact]
-    too_large = np.bincount(groups)[groups] > max(LARGEST_GROUP * len(groups), 5)
-    return np.where(too_large, len(groups) + exact, groups)
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1][exact])
 
 
 def _sketches(corpus: Corpus) -> tuple[RaggedFile, np.ndarray]:

@@ -51,7 +51,7 @@ def word_parts(words: tf.Tensor) -> Ngrams:
     letters = tf.raw_ops.UnicodeDecode(input=" " + words + " ", input_encoding="UTF-8")
     values = letters.char_values
     owners = owners_of(tf.RaggedTensor.from_row_splits(values, letters.row_splits, validate=False))
-    found = [Ngrams(tf.range(tf.size(words)), _keys(_start(word_hashes(words)), 0))]
+    found = [Ngrams(tf.range(tf.size(words)), word_keys(words))]
     hashes = _start(values)
     for last in range(1, max(CHARACTER_WIDTHS)):
         hashes = _extend(hashes[:-1], values[last:])
@@ -80,6 +80,11 @@ def every_ngram(words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor
     pairs, parts = word_pairs(words), word_parts(words.flat_values)
     texts = tf.concat([pairs.owners, tf.gather(owners, parts.owners)], 0)
     return counted(texts, tf.concat([pairs.keys, parts.keys], 0))
+
+
+def word_keys(words: tf.Tensor) -> tf.Tensor:
+    """The key of each whole word. It is also the fingerprint that stands for a rare word."""
+    return _keys(_start(word_hashes(words)), 0)
 
 
 def word_hashes(words: tf.Tensor) -> tf.Tensor:

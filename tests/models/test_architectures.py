@@ -76,26 +76,71 @@ def ending_in(*steps, activation=None):
     return build
 
 
+def low_bias(activation=None):
+    """Its sigmoid is near 0.05, where an untrained network's logits might be too."""
+    return keras.layers.Dense(2, activation, bias_initializer=keras.initializers.Constant(-3))
+
+
+class Head(keras.layers.Layer):
+    def __init__(self, squash):
+        super().__init__()
+        self.dense, self.squash = low_bias(), squash
+
+    def call(self, inputs):
+        return self.squash(self.dense(inputs))
+
+
+def by_hand(scores):
+    return 1 / (1 + keras.ops.exp(-scores))
+
+
+def nested():
+    return keras.Sequential([keras.Input((2,)), low_bias("sigmoid"), keras.layers.Dropout(0.1)])
+
+
 @pytest.mark.parametrize(
-    ("network", "multi_label"),
+    ("steps", "ending", "stated"),
     [
-        (ending_in(activation="softmax"), False),
-        (ending_in(keras.layers.Dropout(0.1), activation="softmax"), False),
-        (ending_in(keras.layers.Softmax(), keras.layers.Activation("linear")), False),
-        (ending_in(keras.layers.Lambda(tf.nn.softmax)), False),
-        (ending_in(keras.layers.Identity(), activation="sigmoid"), True),
+        (lambda: [low_bias("softmax"), keras.layers.Dropout(0.1)], "softmax", None),
+        (lambda: [keras.layers.Softmax(), keras.layers.Activation("linear")], "softmax", None),
+        (lambda: [keras.layers.Lambda(tf.nn.softmax)], "softmax", None),
+        (lambda: [low_bias("sigmoid"), keras.layers.Identity()], "sigmoid", None),
+        (lambda: [low_bias(), keras.layers.Lambda(tf.sigmoid)], "sigmoid", None),
+        (lambda: [nested(), keras.layers.Flatten()], "sigmoid", None),
+        (lambda: [Head(keras.ops.sigmoid)], "sigmoid", None),
+        (lambda: [Head(by_hand)], "sigmoid", "sigmoid"),
     ],
 )
-def test_probabilities_are_not_squashed_twice(network, multi_label, tiny):
-    labels = [[label] for label in tiny[1]] if multi_label else tiny[1]
-    settings = {"architecture": network, "multi_label": multi_label, "linear_branch": False}
-    model = ktc.TextClassifier.from_examples(tiny[0], labels, **settings)
+def test_probabilities_are_not_squashed_twice(steps, ending, stated, tiny):
+    many = ending == "sigmoid"
+    labels = [[label] for label in tiny[1]] if many else tiny[1]
+    settings = {"multi_label": many, "linear_branch": False, "ending": stated}
+    model = ktc.TextClassifier.from_examples(
+        tiny[0], labels, architecture=ending_in(*steps()), **settings
+    )
     own = model.network(model.encoder(["good film"])["word_ids"])
+    assert model.ending == ending
     np.testing.assert_allclose(model.predict(["good film"]), own, atol=1e-5)
 
 
-def test_logits_are_left_alone(tiny):
-    assert ktc.TextClassifier.from_examples(*tiny, architecture=ending_in()).ending == "logits"
+@pytest.mark.parametrize(
+    "last",
+    [
+        lambda: keras.layers.Dense(2, kernel_initializer="zeros", bias_initializer="ones"),
+        lambda: keras.layers.Activation("log_softmax"),
+        lambda: Head(lambda scores: 2 * scores),
+    ],
+)
+def test_logits_are_left_alone(last, tiny):
+    network = ending_in(last(), activation="sigmoid")
+    assert ktc.TextClassifier.from_examples(*tiny, architecture=network).ending == "logits"
+
+
+def test_an_ending_that_cannot_be_known_is_asked_for_and_a_wrong_one_is_refused(tiny):
+    with pytest.raises(ValueError, match='Say which with ending="logits"'):
+        ktc.TextClassifier.from_examples(*tiny, architecture=ending_in(Head(by_hand)))
+    with pytest.raises(ValueError, match="but the network ends in sigmoid"):
+        ktc.TextClassifier.from_examples(*tiny, architecture=ending_in(nested()), ending="logits")
 
 
 def test_settings_that_a_network_never_reads_are_named(tiny):

@@ -21,6 +21,14 @@ def code_under(title):
     return re.search(rf"### {title}\n.*?```\w+\n(.*?)```", GUIDE, re.DOTALL)[1]
 
 
+@pytest.mark.parametrize("title", ["Python", "Spark"])
+def test_telemetry_is_switched_off_before_the_runtime_loads(title):
+    code = code_under(title)
+    assert code.index('os.environ["ORT_DISABLE_TELEMETRY"] = "1"') < code.index(
+        "import onnxruntime"
+    )
+
+
 @pytest.fixture
 def folder(dense_onnx, tmp_path):
     shutil.copy(dense_onnx, tmp_path / "tickets.onnx")

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
 from keras_textcls.onnx_builder import Value
-from keras_textcls.serving.onnx_graph import arrays, characters, splitting
+from keras_textcls.serving.onnx_graph import arrays, characters, ngrams, splitting
 from keras_textcls.serving.onnx_graph.arrays import take
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 
@@ -28,20 +28,43 @@ class Encoded(NamedTuple):
     """A batch of texts, as the network and the linear branch read it.
 
     Attributes:
-        ids: `word_ids`, and `char_ids` if they were asked for.
+        words: The ids of the words in the encoder's vocabulary. Every other word is unknown here.
+        characters: Their ids, if they were asked for.
         letters: As in `splitting.Split`.
         starts: Where each word starts among the letters.
         places: Where each text went, if their order has changed.
     """
 
-    ids: dict[str, Ids]
+    encoder: TextEncoder
+    words: Ids
+    characters: Ids | None
     letters: Value
     starts: Value
     places: Value | None
 
+    @property
+    def ids(self) -> dict[str, Ids]:
+        """What the network reads.
+
+        The nodes that look up rare words are added here, so they run only where the network does.
+        """
+        values, bounds = self.words
+
+        def by_fingerprint(places: Value) -> Value:
+            hashes = ngrams.word_hashes(ngrams.spelling_of(self.letters, self.starts, places))
+            keys, ids = np.array(list(self.encoder.rare_ids.items())).T
+            return arrays.looked_up(
+                ngrams.word_keys(hashes).astype(np.int64), keys, ids, UNKNOWN_ID
+            )
+
+        if self.encoder.fingerprints:
+            values = arrays.patched(values, values.equals(UNKNOWN_ID), by_fingerprint)
+        both = {"word_ids": Ids(values, bounds), "char_ids": self.characters}
+        return {name: ids for name, ids in both.items() if ids is not None}
+
 
 def encode(data: Value, lengths: Value, encoder: TextEncoder, names: Sequence[str]) -> Encoded:
-    texts, ids, places = splitting.cut(data, lengths, encoder.max_bytes), {}, None
+    texts, char_ids, places = splitting.cut(data, lengths, encoder.max_bytes), None, None
     if encoder.tokenizer == "unicode" and "char_ids" not in names:
         words, places = splitting.split_quickly(texts, encoder.tokenizer)
     else:
@@ -50,10 +73,10 @@ def encode(data: Value, lengths: Value, encoder: TextEncoder, names: Sequence[st
         if "char_ids" in names:
             table = encoder.tables[1].lookup(tf.range(characters.COUNT)).numpy()
             table[characters.END] = PADDING_ID
-            ids["char_ids"] = Ids.of(arrays.for_each_character(table, points))
+            char_ids = Ids.of(arrays.for_each_character(table, points))
     starts = arrays.places_of(words.starts)
-    ids["word_ids"] = Ids.of(_word_ids(words.letters, starts, encoder.vocabulary))
-    return Encoded(ids, words.letters, starts, places)
+    word_ids = Ids.of(_word_ids(words.letters, starts, encoder.vocabulary))
+    return Encoded(encoder, word_ids, char_ids, words.letters, starts, places)
 
 
 def _word_ids(letters: Value, starts: Value, vocabulary: Sequence[str]) -> Value:

@@ -10,9 +10,9 @@ from keras_textcls.layers.word_embedding import PADDING_ID, UNKNOWN_ID
 from keras_textcls.onnx_builder import Value, constant, op, ops, when
 from keras_textcls.serving.frozen import Frozen
 from keras_textcls.serving.onnx_graph import arrays
+from keras_textcls.serving.onnx_graph import ngrams as keys_of
 from keras_textcls.serving.onnx_graph.arrays import joined, rows, take
 from keras_textcls.serving.onnx_graph.encoding import Encoded
-from keras_textcls.serving.onnx_graph.ngrams import pair_keys, spelled
 from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash
 from keras_textcls.text import ngrams
 from keras_textcls.text.encoder import RESERVED_IDS
@@ -22,13 +22,9 @@ _SLOTS_A_WORD, _SPARE_SLOTS = 16, 16_383
 
 def margins(texts: Encoded, frozen: Frozen) -> Value:
     """A known word has its hash and its n-grams' sum in tables. Only the others are spelled out."""
-    linear, table, vocabulary = (
-        frozen.model.linear,
-        frozen.word_sums,
-        frozen.model.encoder.vocabulary,
-    )
+    linear, table, vocabulary = frozen.model.linear, frozen.word_sums, texts.encoder.vocabulary
     assert linear is not None and table is not None
-    width, (ids, bounds) = linear.num_classes + 1, texts.ids["word_ids"]
+    width, (ids, bounds) = linear.num_classes + 1, texts.words
     if len(table) < len(vocabulary) + RESERVED_IDS:
         ids = (ids - UNKNOWN_ID) * (ids < len(table)).astype(np.int64) + UNKNOWN_ID
     words = tf.constant(vocabulary[: len(table) - RESERVED_IDS], tf.string)
@@ -37,19 +33,25 @@ def margins(texts: Encoded, frozen: Frozen) -> Value:
     sums, find = rows(table.reshape(len(table), -1), ids), _finder(frozen)
 
     def with_others() -> list[Value]:
-        found, count = spelled(texts, others), arrays.shape(others)
-        entries = find(found.keys)
-        parts = entries[count:] * arrays.column(found.inside.astype(np.float32))
+        spelled, count = (
+            keys_of.spelling_of(texts.letters, texts.starts, others),
+            arrays.shape(others),
+        )
+        found, (keys, inside) = keys_of.word_hashes(spelled), keys_of.character_keys(spelled.points)
+        entries = find(joined([keys_of.word_keys(found), keys]))
+        parts = entries[count:] * arrays.column(inside.astype(np.float32))
         parts = arrays.reduced("Sum", parts.reshape(len(ngrams.CHARACTER_WIDTHS), -1, width), 0)
-        parts = arrays.sums_between(arrays.padded(parts, 1, 0), arrays.padded(found.ends, 1, 0))
+        parts = arrays.sums_between(
+            arrays.padded(parts, 1, 0), arrays.padded(spelled.lasts + 1, 1, 0)
+        )
         return [
-            arrays.put(known, others, found.hashes),
+            arrays.put(known, others, found),
             arrays.put_rows(sums, others, joined([entries[:count], parts], 1)),
         ]
 
     hashes, weighed = when(arrays.size(others) > 0, with_others, lambda: [known, sums])
     weighed = weighed * _factors(_counts(hashes, ids), width)
-    totals = arrays.sums_between(joined([weighed, find(pair_keys(hashes))], 1), bounds)
+    totals = arrays.sums_between(joined([weighed, find(keys_of.pair_keys(hashes))], 1), bounds)
     # The pairs are in the same group as the words.
     totals = constant([[1, 0, 1], [0, 1, 0]], np.float32) @ totals.reshape(0, 3, width)
     lengths = op("Sqrt", totals[:, :, -1:].at_least(1e-12))

@@ -31,6 +31,8 @@ def with_network(
     sizes = take(lengths[model.id_names[0]], texts)
     _, order = ops("TopK", [sizes, arrays.shape(texts)], [np.int64, np.int64])
     texts = take(texts, order)
+    bounds = ids["word_ids"].bounds
+    counts = (bounds[1:] - bounds[:-1] - 1).at_least(most["word_ids"]).astype(np.float32)
 
     def run(number: Value, logits: Value) -> list[Value]:
         first = number * [GROUP_SIZE]
@@ -43,6 +45,8 @@ def with_network(
             places = (column(take(starts[name], group)) + steps) * real
             inputs[name] = arrays.rows(ids[name].values, places)
         scores = _as_logits(_outputs(model.network, inputs), model.ending)
+        if model.discounts:
+            scores = scores * most["word_ids"] / column(take(counts, group))
         return [arrays.put_rows(logits, group, blend(scores, group))]
 
     return repeat((arrays.size(texts) + (GROUP_SIZE - 1)) / GROUP_SIZE, run, logits)[0]
