@@ -59,16 +59,18 @@ DATASET_NAMES = ("sample", "mr", *_ZHANG_ROWS)
 VECTOR_NAMES = ("glove", *(f"glove.6B.{size}d" for size in (50, 100, 200, 300)), "glove.840B.300d")
 
 
-def fetch_dataset(
-    name: str, split: str | None, default_split: str | None
-) -> tuple[Path, str | None, str]:
+def fetch_dataset(name: str, split: str | None, default_split: str | None) -> tuple[Path, str, str]:
     """The path, format and encoding of a named set. `default_split` applies if it has splits."""
     if name not in _ZHANG_ROWS:
         if split:
             raise ValueError(f'{name} has no parts such as {quoted(split)}; give just "{name}".')
         if name == "sample":
             return _SAMPLE, "csv", "utf-8"
-        return fetch(ARCHIVES[name], name, dict.fromkeys(_MR_FILES, Path.is_file)), None, "cp1252"
+        return (
+            fetch(ARCHIVES[name], name, dict.fromkeys(_MR_FILES, Path.is_file)),
+            "lines",
+            "cp1252",
+        )
     split = split or default_split or "train"
     rows = dict(zip(("train", "test"), _ZHANG_ROWS[name], strict=True))
     if split not in rows:

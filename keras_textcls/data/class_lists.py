@@ -11,14 +11,14 @@ from keras_textcls.data.classes import check_classes
 from keras_textcls.data.columns import LABEL_NAMES, simplified
 from keras_textcls.data.formats import SUFFIXES, read_table, unread_format
 from keras_textcls.data.frames import frame_table, is_frame
-from keras_textcls.data.header import grid_table
-from keras_textcls.data.json_records import read_document
+from keras_textcls.data.json_records import parse_json
 from keras_textcls.data.messages import listed, printable, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.streams import content_name, read_lines
 from keras_textcls.data.table import Table, cell_text, is_blank, prose
 
 _LISTS = {"id2label", "label2id", "classes", "labels", "categories", "topics", "intents", "names"}
+_ABOUT = {"version", "title", "name", "description", "project"}
 _NAME_HEADERS = _LISTS.union(*LABEL_NAMES)
 _DESCRIPTION = re.compile(r"(?i)desc|.*(descriptions?|definition|meaning)")
 _ASIDE = re.compile(r"(?i)parent.*|id|.*[ _]id|colou?r")
@@ -30,7 +30,7 @@ Pairs = list[tuple[Any, Any]]
 
 
 def read_classes(given: Any) -> dict[Any, str]:
-    """Each class's name and its description, which is "" where it has none, in the given order.
+    """Return each class's name and description, which may be empty, in the given order.
 
     Args:
         given: A list of names, a dict from names to descriptions, names with commas between them,
@@ -55,7 +55,7 @@ def read_classes(given: Any) -> dict[Any, str]:
             description = description.get("description", description)
         if isinstance(description, Mapping):
             raise ValueError(f"{where} has nested data for {quoted(name)}; describe it in a text.")
-        classes[name] = "" if isinstance(description, int) else prose(description)
+        classes[name] = prose(description)
     if len(classes) < 2:
         found = f"only {quoted(next(iter(classes)))}" if classes else "no class"
         raise ValueError(
@@ -109,49 +109,44 @@ def _file_pairs(path: Path) -> Pairs:
             "commas between them."
         )
     suffix = content_name(path).suffix.lower()
-    if suffix in (".yaml", ".yml"):
-        return _document_pairs(_read_yaml(path))
-    if SUFFIXES.get(suffix) == "json":
-        return _document_pairs(read_document(path))
-    if suffix in SUFFIXES:
+    if SUFFIXES.get(suffix) not in (None, "json"):
         return _table_pairs(read_table(path, SUFFIXES[suffix], _NO_HEADER))
-    if (unread := unread_format(path)) and "YAML" not in unread[0]:
+    if suffix != ".json" and (unread := unread_format(path)) and "YAML" not in unread[0]:
         raise ValueError(
             f"{path} is {unread[0]}, which cannot be read; save the classes as plain text, with a "
             'line such as "name: description" for each.'
         )
-    return _text_pairs(path)
-
-
-def _text_pairs(path: Path) -> Pairs:
-    """A plain file may hold JSON, a table or a list."""
-    lines = [line.rstrip("\n") for line in read_lines(path)]
-    filled = list(filter(str.strip, lines)) or [""]
-    if re.match(r'\s*[\[{]\s*([\[{"]|$)', filled[0]):
-        return _document_pairs(read_document(path))
-    ruled = [bool(re.fullmatch(r"[ :|-]*-[ :]*\|[ :|-]*", line)) for line in lines]
-    if any(ruled):  # Markdown draws that line below the header of a table.
-        cells = (
-            [cell.strip(" *`") for cell in line.strip(" |").split("|")]
-            for line, rule in zip(lines, ruled, strict=True)
-            if "|" in line and not rule
-        )
-        rows: Any = list(enumerate(cells, 1))
-        return _table_pairs(
-            grid_table(str(path), "csv", lambda: iter(rows), ReadOptions(header=True), "row")
-        )
-    tabbed = any(re.match(r"\s*(\d+|.*[^\W\d].*[^:\s]|[^\W\d])\t+\S", line) for line in filled)
-    header = re.split("[,;]", filled[0])
-    if tabbed or (len(filled) > 1 and len(header) > 1 and _is_header(header, first=False)):
-        return _table_pairs(read_table(path, "tsv", _NO_HEADER))
+    # Lists are often pasted from a page or a chat, with its fences and its no-break spaces.
+    lines = [line.rstrip("\n").replace("\xa0", " ") for line in read_lines(path)]
+    lines = ["" if line.lstrip().startswith(("```", "//")) else line for line in lines]
+    text = "\n".join(lines)
+    if suffix in (".yaml", ".yml"):
+        return _document_pairs(_parse_yaml(text.expandtabs(2), path))
+    if text.strip() and (suffix == ".json" or re.match(r'\s*[\[{]\s*[\[{"]', text)):
+        return _document_pairs(parse_json(text, path, remedy="correct it"))
+    if table := _table_in(lines, path):
+        return _table_pairs(table)
     return list(outline_pairs(lines, str(path)))
 
 
-def _read_yaml(path: Path) -> Any:
+def _table_in(lines: list[str], path: Path) -> Table | None:
+    """Return the table in a plain file, if it has Markdown's bars, tabs, or a header."""
+    rules = [line for line in lines if "|" in line and "-" in line and not line.strip(" :|-")]
+    if rules:
+        barred = (line.strip(" |") for line in lines if "|" in line and line not in rules)
+        header, *rows = [[cell.strip(" *`") for cell in line.split("|")] for line in barred] or [[]]
+        return Table(str(path), "csv", header, lambda: enumerate(rows))
+    filled = [re.sub(r"^\s*(\W|\w+[.)])\t", "", line) for line in lines if line.strip()]
+    tabbed = any(re.search(r"[^:\s] *\t+\S", line) for line in filled)
+    headed = len(filled) > 1 and _is_header(re.split("[,;]", filled[0]), first=False)
+    return read_table(path, "tsv", _NO_HEADER) if tabbed or headed else None
+
+
+def _parse_yaml(text: str, path: Path) -> Any:
     import yaml
 
     try:  # This loader builds nothing but lists, dicts and strings, so "no" stays a name.
-        return yaml.load("".join(read_lines(path)), yaml.BaseLoader)
+        return yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         cause = printable(" ".join(str(error).replace('in "<unicode string>",', "in").split()), 200)
         raise ValueError(f"{path} is not valid YAML ({cause}); correct it.") from error
@@ -160,13 +155,16 @@ def _read_yaml(path: Path) -> Any:
 def _document_pairs(document: Any) -> Pairs:
     """Find the classes in JSON or YAML, below any keys and beside any comments."""
     if not isinstance(document, dict):
-        return _pairs(document or [])
+        return _pairs(document if isinstance(document, list) else [document] * bool(document))
     document = {k: x for k, x in document.items() if not _COMMENT.fullmatch(k)} or document
     nested = [key for key, value in document.items() if isinstance(value, dict | list)]
     lists = [key for key in nested if simplified(key) in _LISTS]
-    described = any("description" in document[key] for key in lists)  # Then it is a class itself.
-    if (lists and not described) or (nested and len(document) == 1):
-        return _document_pairs(document[(lists or nested)[0]])
+    # Where all the values are alike, a key such as "topics" is one class among the others.
+    alike = len(set(map(type, document.values()))) == 1 and len(lists) < len(document)
+    if lists and not alike:
+        return _document_pairs(document[lists[0]])
+    if len(nested) == 1 and document.keys() <= {*nested, *_ABOUT}:
+        return _document_pairs(document[nested[0]])
     if all(key.isdecimal() for key in document):
         return _pairs(list(document.values()))  # These are names under their numbers.
     numbered = all(str(value).isdecimal() for value in document.values())
@@ -175,8 +173,9 @@ def _document_pairs(document: Any) -> Pairs:
 
 def _table_pairs(table: Table) -> Pairs:
     rows = [cells for _, cells in table.rows() if not is_blank(cells)]
+    rows = [cells for cells in rows if not cell_text(cells[0]).startswith("```")]
     names = table.columns
-    if not table.has_header:
+    if rows and not table.has_header:
         top = next((i for i, cells in enumerate(rows[:20]) if _is_header(cells, i == 0)), -1)
         names, rows = list(map(cell_text, rows[max(top, 0)])), rows[top + 1 :]
         if top < 0 and len(rows) == 1:
@@ -210,11 +209,11 @@ def _is_header(cells: list[Any], first: bool) -> bool:
 def _named_pairs(columns: dict[Any, list[Any]], where: str) -> Pairs:
     """Choose the column of names and the column of descriptions, by their headers."""
     used = [name for name, cells in columns.items() if not is_blank(cells)]
-    # A column of numbers beside the names only counts them.
-    used = [x for x in used if not all(cell_text(c).isdecimal() for c in columns[x])] or used
     described = [name for name in used if _DESCRIPTION.fullmatch(str(name))][:1]
     others = [name for name in used if name not in described]
     others = [name for name in others if not _ASIDE.fullmatch(str(name))] or others
+    # A column of numbers beside the names only counts them.
+    others = [x for x in others if not all(cell_text(c).isdecimal() for c in columns[x])] or others
     best = max((_name_rank(str(name)) for name in others), default=0)
     named = [name for name in others if _name_rank(str(name)) == best]
     if not named or (len(named) > 1 and len(others) + len(described) > 2):

@@ -8,7 +8,7 @@ from keras_textcls.data.messages import quoted
 
 _HEADING = re.compile(r"(#+)\s+")
 _BULLET = re.compile(r"(?:[-*+•‣◦·–]|\(?\d{1,3}[.)]|\d{1,3} -|[a-z]\))\s+(?:\[[ xX]\]\s+)?|•")
-_DECORATION = re.compile(r"```.*|[-=*_]{3,}|//.*|<!--.*-->|#+")
+_DECORATION = re.compile(r"[-=*_]{3,}|<!--.*-->|#+")
 _WRAPPED = re.compile(r"""(\*\*|__|[*`"'])(.+?):?\1""")
 _TITLE = re.compile(
     r"(?i)(\w+ ){0,2}(classes|categories|labels|topics|intents)|class|category|label"

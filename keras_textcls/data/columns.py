@@ -12,7 +12,8 @@ from keras_textcls.data.messages import INBOX_HINT, listed, quoted
 from keras_textcls.data.options import ReadOptions
 from keras_textcls.data.table import Table, cell_text, first_rows
 
-# In each pair, a name from the first set always wins. One from the second wins if it has no rival.
+# A column with a name from the first set is always taken. A name from the second set counts
+# only if no other column could serve.
 TEXT_NAMES = (
     {"text", "texts"},
     {"sentence", "message", "body", "content", "review", "comment", "tweet", "document"}
@@ -46,7 +47,7 @@ def simplified(name: str) -> str:
 
 
 def matching(table: Table, wanted: str) -> list[int]:
-    """The columns of that name; failing any, of that name in any case and punctuation."""
+    """Find the columns of that name. If there are none, ignore case and punctuation."""
     return [i for i, name in enumerate(table.columns) if name == wanted] or [
         i for i, name in enumerate(table.columns) if simplified(name) == simplified(wanted)
     ]
@@ -63,7 +64,7 @@ def picked_columns(table: Table) -> list[int]:
 
 
 def find_column(table: Table, wanted: str, flag: str) -> int:
-    """By its name, or by its position from 1."""
+    """Find a column by its name or by its position from 1, or raise an error that names `flag`."""
     found = matching(table, wanted := str(wanted))
     if not found and wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns):
         return int(wanted) - 1
@@ -78,7 +79,7 @@ def find_column(table: Table, wanted: str, flag: str) -> int:
 
 
 def paths_in(table: Table, whole: bool = False) -> list[str]:
-    """The columns, with one of nested cells spelled out as the paths to its values.
+    """List the columns. A column of nested cells is listed as the paths to its values.
 
     Args:
         whole: Whether to look through all the rows, and not only the first.
@@ -134,7 +135,7 @@ class Columns:
             self.label = table.columns.index(table.label_column)
         elif labelled and self.label == _NONE and len(known.labels) == 1:
             (self.label,) = self._recall(known.labels[:1], self._repeats) or [_NONE]
-        missed = bool(known.texts and not self.texts)
+        missed = bool(known.texts and not self.texts) and table.unit != "file"
         self.texts = self.texts or [
             find_column(table, x, "--text-column") for x in table.text_columns
         ]
@@ -156,7 +157,7 @@ class Columns:
             )
 
     def _recall(self, names: Iterable[str], suits: Callable[[int], bool]) -> list[int]:
-        """The model's own columns, if all are here. Without a header, their cells must suit."""
+        """Find the model's own columns. Without a header, their cells must pass `suits` too."""
         found = []
         for name in names:
             matches = [i for i in matching(self._table, name) if i in self._untaken()]
@@ -224,7 +225,7 @@ class Columns:
         return [i for i in range(len(self._table.columns)) if i not in taken]
 
     def _named(self, tiers: tuple[set[str], ...], nested: bool = True) -> list[int]:
-        """A nested key counts by its last part, where no column has such a name as a whole."""
+        """Find the columns with a usual name. Failing that, look at the last key of each path."""
         columns = self._table.columns
         for names in (columns, [name.rpartition(".")[2] for name in columns])[: 1 + nested]:
             for usual in tiers:
@@ -249,7 +250,7 @@ class Columns:
         ]
 
     def _is_prose(self, column: int) -> bool:
-        """Several words a cell, or a run of a script without spaces; not dates or class names."""
+        """Whether the cells have several words each, and vary more than class names do."""
         values = self._values[column]
         words = fmean(len(re.findall(r"[\u0e00-\u9fff]|[^\W\d]+", text[:200])) for text in values)
         spaced = any(" " in text or not text.isascii() for text in values)

@@ -20,7 +20,7 @@ from keras_textcls.data.table import Row, Table
 NO_DELIMITER = "\x1f"
 """The separator for a file of one column, whose commas are all part of the texts."""
 _STAND_IN = "\x1e"
-"""For a separator of several characters, since the csv module takes only one."""
+"""It replaces a separator of several characters, since the csv module takes only one."""
 
 Lines = Callable[[], Iterator[str]]
 
@@ -76,7 +76,7 @@ def count_records(path: Path) -> int:
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:
-    """Enough of the lines that are not empty to judge their layout by."""
+    """Return enough of the lines that are not empty to judge their layout by."""
     return list(islice((line[:20_000] for line in lines if line.strip()), 200))
 
 
@@ -151,20 +151,23 @@ def _records(path: Path, lines: Lines, separator: str, quote: str) -> Iterator[R
 
 def _in_single_quotes(line: str, delimiter: str) -> list[str] | None:
     """The cells of a line in which single quotes enclose a separator."""
+    rows = _parsed([line], delimiter=delimiter, quotechar="'", strict=True)
+    return next((cells for cells in rows if any(delimiter in cell for cell in cells)), None)
+
+
+def _parsed(lines: list[str], **dialect: Any) -> list[list[str]]:
+    """Return the rows up to the first that cannot be parsed."""
+    rows: list[list[str]] = []
     with suppress(csv.Error):
-        cells = next(csv.reader([line], delimiter=delimiter, quotechar="'", strict=True))
-        if any(delimiter in cell for cell in cells):
-            return cells
-    return None
+        rows.extend(csv.reader(lines, **dialect))
+    return rows
 
 
 def _find_delimiter(lines: list[str], candidates: str, options: ReadOptions) -> str:
-    """The separator that uncovers a header, or else the one that gives the most regular rows."""
+    """Choose the separator that uncovers a header, or else that gives the most regular rows."""
 
     def merit(delimiter: str) -> tuple[bool, float]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        rows = _parsed(lines, delimiter=delimiter, skipinitialspace=True)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         if not widths:  # No line is split, which is right if the header names one column.
             lone = rows and not lines[0].rstrip("\n").endswith(tuple(candidates))
@@ -180,10 +183,8 @@ def _find_delimiter(lines: list[str], candidates: str, options: ReadOptions) -> 
 
 
 def _is_punctuation(delimiter: str, lines: list[str], options: ReadOptions) -> bool:
-    """Whether no header names the columns, and the lines lack it or have a space after it."""
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        rows.extend(csv.reader(lines, delimiter=delimiter))
+    """Whether the separator is punctuation: no header has it, and it is rare or before spaces."""
+    rows = _parsed(lines, delimiter=delimiter)
     named = (cells for cells in rows[:20] if len(cells) > 1 and all(len(x) < 30 for x in cells))
     if not rows or any(known_roles(cells, options) for cells in named):
         return False
@@ -193,7 +194,7 @@ def _is_punctuation(delimiter: str, lines: list[str], options: ReadOptions) -> b
 
 
 def _stray_quote(records: Iterator[Row], delimiter: str) -> int | None:
-    """The first line which shows that a file's quotes are text and do not enclose cells."""
+    """Find the first line which shows that quotes are text here, and do not enclose cells."""
     line = 1
     try:
         for _, cells in records:

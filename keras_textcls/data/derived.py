@@ -53,7 +53,7 @@ def _with_labels(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions
 
 
 def _usual_labels(table: Table, options: ReadOptions) -> tuple[str, ...]:
-    """The model's own label columns; or else the one object that holds a score for each class."""
+    """Find the model's own label columns, or else the only object with a score for each class."""
     known = options.known.labels
     if known and all(matching(_with_path(table, name), name) for name in known):
         return known
@@ -73,7 +73,7 @@ def _usual_labels(table: Table, options: ReadOptions) -> tuple[str, ...]:
 
 
 def _with_nested_candidates(table: Table) -> Table:
-    """Where no column is named as the label, one for each path to a text or to a few names."""
+    """If no column is named as the label, add one for each path that could be text or label."""
     named = set().union(*LABEL_NAMES).intersection(map(simplified, table.columns))
     if named or table.label_column or table.format not in _NESTED_FORMATS:
         return table
@@ -113,7 +113,7 @@ def _parts(table: Table, name: str, whole: bool = False) -> list[str]:
 
 
 def _with_path(table: Table, path: str, exists: bool = False) -> Table:
-    """`exists` says that some row has this path, even if the first rows do not."""
+    """Add a column for `path`. `exists` says that some row has it, even if no early row does."""
     starts = any(path.startswith(f"{column}.") for column in table.columns)
     if path in table.columns or not starts:
         return table
@@ -148,7 +148,7 @@ def _inside(value: Any, keys: list[str]) -> Any:
 
 
 def _with_indicators(table: Table, names: list[str]) -> Table:
-    """One more column, which lists the classes that each row marks."""
+    """Add a column that lists the classes that each row marks."""
     positions = [find_column(table, name, "--label-column") for name in names]
     names = [table.columns[position] for position in positions]
     shared = "".join(names[0].rpartition(".")[:2])

@@ -113,7 +113,7 @@ class ExampleFiles:
     def _usable(
         self, table: Table, columns: Columns, verdict: int | None, place: Any, cells: list[Any]
     ) -> Example | None:
-        """The row's example, or else a tally of why it has none."""
+        """Return the row's example. If it has none, count the reason in the table's tallies."""
         text, why = joined_text(cells, columns.texts), "without a label"
         if not text:
             why = "" if is_blank(cells) else "without text"
@@ -209,7 +209,7 @@ def _is_error(cell: Any) -> bool:
 
 
 def _as_typed(label: str | tuple[str, ...], cell: Any) -> Any:
-    """The label or labels with the numbers and truth values that the cell spelled them from."""
+    """Give the labels back the types that they had in the cell, such as numbers."""
     items = cell if isinstance(cell, list) else [cell]
     typed = {cell_text(item): item for item in items if isinstance(item, int | float)}
     if isinstance(label, tuple):

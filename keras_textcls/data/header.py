@@ -21,7 +21,7 @@ Mend = Callable[[list[Any], int, bool], list[Any] | None]
 
 
 def known_roles(cells: list[str], options: ReadOptions) -> int:
-    """For how many of the two roles, text and label, `cells` hold a column's name."""
+    """Count whether `cells` name a text column, and whether they name a label column: 0 to 2."""
     names = {simplified(cell[:200]) for cell in cells}
     asked = (
         options.text_columns or options.known.texts,
@@ -138,7 +138,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _first_table_row(rows: list[list[str]], options: ReadOptions) -> int:
-    """The first row that names both roles, or else one, or else is more than a title."""
+    """Find where the table starts: at a header, or else at the first row that is no title."""
     top = rows[:_MOST_TITLE_ROWS]
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = Counter(filled).most_common(1)[0][0]

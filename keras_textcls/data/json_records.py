@@ -19,10 +19,11 @@ from keras_textcls.data.texts_by_class import as_records
 
 Records = Callable[[], Iterator[tuple[int, Any]]]
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string can mean only a tab.
+_REMEDY = "correct it, or name the file's real format with --format"
 
 
 def read_json(path: Path, format: str, options: ReadOptions) -> Table:
-    """Either kind, told apart by content, since each is often saved under the other's suffix."""
+    """Read JSON or JSON Lines. The content decides, since the suffixes are often mixed up."""
     encoding = options.encoding
     lines = first_characters(path, encoding, limits.RECORD_CHARACTERS).strip().split("\n", 1)
     first = lines[0].strip()
@@ -30,7 +31,7 @@ def read_json(path: Path, format: str, options: ReadOptions) -> Table:
     opens_document = first.startswith("[") or first == "{" or (format == "json" and first)
     if (whole and len(lines) > 1) or not opens_document:
         return _table(path, "jsonl", "line", partial(_lines, path, encoding), options)
-    document = as_records(read_document(path, encoding), options)
+    document = as_records(_document(path, encoding), options)
     records, notes = _find_records(document, path, options)
     table = _table(path, "json", "record", lambda: enumerate(records, 1), options)
     table.notes += notes
@@ -39,10 +40,10 @@ def read_json(path: Path, format: str, options: ReadOptions) -> Table:
 
 def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(read_lines(path, encoding), 1):
-        yield number, None if line.isspace() or not line else _parse(line, path, number)
+        yield number, None if line.isspace() or not line else parse_json(line, path, number)
 
 
-def read_document(path: Path, encoding: str | None = None) -> Any:
+def _document(path: Path, encoding: str | None) -> Any:
     try:
         with open_text(path, encoding) as stream:
             content = stream.read(limits.IN_MEMORY_BYTES + 1)
@@ -53,10 +54,10 @@ def read_document(path: Path, encoding: str | None = None) -> Any:
             f"{path} is over {limits.IN_MEMORY_BYTES:,} bytes, the limit for one JSON document; "
             "save it as JSON Lines, which is streamed."
         )
-    return _parse(content.removeprefix("\ufeff"), path)
+    return parse_json(content.removeprefix("\ufeff"), path)
 
 
-def _parse(text: str, path: Path, line: int | None = None) -> Any:
+def parse_json(text: str, path: Path, line: int | None = None, remedy: str = _REMEDY) -> Any:
     try:
         value = _DECODER.decode(text)
         if text.count("[") + text.count("{") > limits.JSON_DEPTH:
@@ -64,7 +65,7 @@ def _parse(text: str, path: Path, line: int | None = None) -> Any:
     except json.JSONDecodeError as error:
         raise ValueError(
             f"{path}, line {line or error.lineno}, is not valid JSON ({error.msg}, column "
-            f"{error.colno}); correct it, or name the file's real format with --format."
+            f"{error.colno}); {remedy}."
         ) from error
     except RecursionError:
         raise ValueError(
@@ -108,7 +109,7 @@ def _find_records(document: Any, path: Path, options: ReadOptions) -> tuple[list
 
 
 def _is_columns(document: dict[str, Any]) -> bool:
-    """Lists of one length, of which some hold plain values."""
+    """Whether the object holds lists of one length, of which some hold strings."""
     values = document.values()
     if not all(isinstance(value, list) and value for value in values):
         return False
@@ -116,7 +117,7 @@ def _is_columns(document: dict[str, Any]) -> bool:
 
 
 def _is_keyed(document: dict[str, Any]) -> bool:
-    """Records under their ids, or columns under their names, each with a text in it."""
+    """Whether the object holds records under their ids, or columns under their names."""
     values = document.values()
     return (
         len(values) > 1
@@ -191,7 +192,7 @@ def flattened(record: Any) -> dict[str, Any]:
 
 
 def _encodable(cell: Any) -> Any:
-    """JSON can spell half an emoji, as in a text that was cut short; UTF-8 cannot."""
+    """Replace half an emoji, which JSON can hold when a text was cut short, but UTF-8 cannot."""
     if isinstance(cell, str) and not cell.isascii():
         return cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return cell

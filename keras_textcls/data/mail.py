@@ -13,6 +13,8 @@ _SEPARATOR = re.compile(r"From \S.* \d\d?:\d\d\b.* \d{4}\b")
 """The line that starts each message of a mailbox, with a sender and a date."""
 _HEADERS = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 _BLOCKS = {"br", "p", "div", "li", "tr", "td", "th", "blockquote", *(f"h{n}" for n in range(1, 7))}
+_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030"}
+"""Mail programs name the first of each pair, and write the second."""
 _UNSEEN = {"style", "script", "title"}
 
 
@@ -50,23 +52,34 @@ def read_mail(path: Path, encoding: str | None) -> Iterator[str]:
 def _text(raw: str, encoding: str | None) -> str:
     import email.policy  # Slow to import.
 
-    content = raw.encode(errors="surrogateescape")
-    message: Any = email.message_from_bytes(content, policy=email.policy.default)
+    # The default, older policy is faster, and does not raise on a damaged header.
+    message = email.message_from_bytes(raw.encode(errors="surrogateescape"))
     subject = next((x for name, x in message.raw_items() if name.lower() == "subject"), "")
     subject = _decoded(subject.encode(errors="surrogateescape"), encoding)
     subject = " ".join(email.policy.default.header_fetch_parse("subject", subject).split())
     for kind in ("plain", "html"):  # Some senders leave the plain body empty.
-        if (part := message.get_body((kind,))) is not None:
+        for part in _bodies(message, f"text/{kind}"):
             body = _decoded(part.get_payload(decode=True), part.get_content_charset() or encoding)
             if body := (html_text(body) if kind == "html" else body).strip():
                 return f"{subject}\n{body}".strip().replace("\r\n", "\n")
     return subject
 
 
+def _bodies(part: Any, content_type: str) -> Iterator[Any]:
+    """Yield the parts of that type that are not attachments, nor inside one."""
+    if part.get_content_disposition() == "attachment":
+        return
+    if part.is_multipart():
+        for inner in part.get_payload():
+            yield from _bodies(inner, content_type)
+    elif part.get_content_type() == content_type:
+        yield part
+
+
 def _decoded(content: bytes, encoding: str | None) -> str:
     """Senders often name a character set that does not exist, or that the bytes are not in."""
     with suppress(LookupError, ValueError):
-        return content.decode(encoding or "utf-8")
+        return content.decode(_SUPERSETS.get(encoding or "", encoding) or "utf-8")
     return content.decode("utf-8", STRAY_BYTES)
 
 
@@ -74,7 +87,7 @@ def html_text(html: str) -> str:
     """Return what a reader sees of a page, with a line for each paragraph."""
     parser = _Visible()
     # Python's parser raises on some of the marked sections that Outlook writes.
-    parser.feed(re.sub(r"<!\[[^>]*>", "", html))
+    parser.feed(re.sub(r"<!\[[^>]*>?", "", html))
     parser.close()
     lines = (" ".join(line.split()) for line in "".join(parser.pieces).split("\n"))
     return "\n".join(filter(None, lines))

@@ -13,7 +13,7 @@ _SEPARATOR = re.compile(r"[:|;#~^*=>$%&@+-]{2,}|[\^~#¦§\x01-\x08\x1c-\x1f]|: |
 
 
 def separator_remedy(lines: list[str], used: str) -> str:
-    """A sentence that names an unusual separator, if one uncovers a column of labels."""
+    """Advise an unusual separator, if one uncovers a column of labels."""
     found = Counter(x for line in lines for x in set(_SEPARATOR.findall(line)) if x.strip(used))
     for separator, count in found.most_common(3):
         rows = [line.split(separator) for line in lines]

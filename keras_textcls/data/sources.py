@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -49,32 +50,28 @@ def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Ta
     items = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not items or "" in items:
         raise ValueError("No data was given; name a file, a folder or a data set.")
+    found: list[Path | str] = []
+    for item in map(os.fspath, items):
+        is_name = item.partition(":")[0] in DATASET_NAMES and not Path(item).exists()
+        found += [item] if is_name else _expand(item)
     tables: list[Table] = []
-    files: list[Path] = []
-    notes = []
-    for item in (os.fspath(item) for item in items):
-        name, _, split = item.partition(":")
-        if name in DATASET_NAMES and not Path(item).exists():
-            part = options.split or ("test" if "test" in options.parts else "train")
-            path, format, encoding = fetch_dataset(name, split or None, part)
-            if path.stem == "test" and not (split or options.split):
-                notes.append(f"{name}: read the test part.")
-            published = replace(options, format=format, encoding=encoding, **_AS_PUBLISHED)
-            if format is None and not labelled:
-                published = replace(published, format="lines")
-            tables += file_tables(files, options, labelled) + _tables_at(path, published, labelled)
-            files = []
-            continue
-        for path in _expand(item):
-            if path.is_file():
-                files.append(path)
-            else:
-                tables += file_tables(files, options, labelled) + _tables_at(
-                    path, options, labelled
-                )
-                files = []
-    tables += file_tables(files, options, labelled)
-    tables[0].notes += notes
+    for is_file, group in groupby(found, lambda x: isinstance(x, Path) and x.is_file()):
+        if is_file:  # Files that are given together may be classes, so they are opened together.
+            tables += file_tables(list(map(Path, group)), options, labelled)
+        else:
+            tables += [table for x in group for table in _tables_at(x, options, labelled)]
+    return tables
+
+
+def _named_tables(item: str, options: ReadOptions, labelled: bool) -> list[Table]:
+    """Open a data set by its name, such as "ag_news:test", as it was published."""
+    name, _, split = item.partition(":")
+    part = options.split or ("test" if "test" in options.parts else "train")
+    path, format, encoding = fetch_dataset(name, split or None, part)
+    published = replace(options, format=format, encoding=encoding, **_AS_PUBLISHED)
+    tables = _tables_at(path, published, labelled)
+    if path.stem == "test" and not (split or options.split):
+        tables[0].notes.append(f"{name}: read the test part.")
     return tables
 
 
@@ -133,7 +130,9 @@ def _data_among(paths: Iterable[Path]) -> list[Path]:
     return [path for path in found if path.suffix.lower() != ".md" or path.is_dir()] or found
 
 
-def _tables_at(path: Path, options: ReadOptions, labelled: bool) -> list[Table]:
+def _tables_at(path: Path | str, options: ReadOptions, labelled: bool) -> list[Table]:
+    if isinstance(path, str):
+        return _named_tables(path, options, labelled)
     if path.is_file():
         return file_tables([path], options, labelled)
     everything = _data_among(path.iterdir())

@@ -106,7 +106,7 @@ def open_binary(path: str | os.PathLike[str]) -> BinaryIO:
 
 
 def open_seekable(path: Path) -> BinaryIO:
-    """`open_binary` for the formats that jump about: what is compressed goes through the disk."""
+    """Open a file for random access. A compressed one is unpacked into a temporary file."""
     stream = open_binary(path)
     if stream.seekable():
         return stream
@@ -184,7 +184,7 @@ def checked_lines(stream: IO[str], name: str) -> Iterator[str]:
                     f"{name}, line {number}, is longer than the limit of {limit:,} characters; "
                     "shorten or remove it."
                 )
-            if "\0" in line and (number == 1 or line[0] == "\0"):
+            if "\0" in line and "\0" in (line.rstrip("\0\n") if number == 1 else line[0]):
                 raise ValueError(
                     f"{name}, line {number}, holds a zero byte, which text does not; if the file "
                     "is UTF-16 without a byte-order mark, pass --encoding utf-16-le."

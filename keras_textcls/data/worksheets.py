@@ -69,7 +69,7 @@ def holds_lists(table: Table) -> bool:
 
 
 def _mentions_a_kind(path: Path) -> bool:
-    """A quick look, which spares most files from being opened twice."""
+    """Look for a worksheet's columns in the bytes, so that other files are parsed only once."""
     with open_binary(path) as stream:
         start = stream.read(1 << 20).lower().replace(b"\0", b"")  # The zeros of UTF-16.
     return any(all(name.encode() in start for name in marks) for marks in _KINDS.values())
@@ -84,7 +84,7 @@ def _encoding(path: Path, options: ReadOptions) -> str | None:
 
 
 def _as_written(table: Table) -> Table:
-    """Without the apostrophes that kept a spreadsheet from running the cells, or new capitals."""
+    """Take off the apostrophes that guarded formulas, and put the header in lower case again."""
 
     def rows() -> Iterator[Row]:
         for place, cells in table.rows():

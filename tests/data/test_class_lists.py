@@ -115,6 +115,16 @@ BARE = dict.fromkeys(THREE, "")
             "# Desks\n| Desk | What goes there |\n|:--|---|\n| `repair` | taps, lights |\n"
             "| **late rent** | arrears |\n| moving | |\n",
         ),
+        ("a.txt", "repair:\xa0taps, lights\0\nlate\xa0rent: arrears\nmoving\n"),
+        (
+            "a.csv",
+            '```csv\nname,description\nrepair,"taps, lights"\nlate rent,arrears\nmoving,\n```',
+        ),
+        (
+            "a.yaml",
+            "```yaml\nclasses:\n\trepair:\xa0taps, lights\n\tlate rent: arrears\n\tmoving:\n```",
+        ),
+        ("a.json", '// desks\n{"repair": "taps, lights", "late rent": "arrears", "moving": ""}'),
         ("a.yaml", "classes:\n- repair: taps, lights\n- late rent: arrears\n- moving\n"),
         ("a.yml", "# desks\nrepair: >\n  taps,\n  lights\nlate rent: 'arrears'\nmoving:\n"),
         (
@@ -162,6 +172,7 @@ def test_described_classes_as_people_write_them(save, name, content):
         ("a.csv", "name,count\nrepair,5\nlate rent,2\nmoving,1\n"),
         ("a.yaml", "classes: [repair, late rent, moving]\n"),
         ("a.yaml", "nc: 3\nnames:\n  0: repair\n  1: late rent\n  2: moving\n"),
+        ("a.json", '{"version": 2, "desks": ["repair", "late rent", "moving"]}'),
         ("a.json", '{"repair": 0, "late rent": 1, "moving": 2}'),
         (
             "config.json",
@@ -196,6 +207,14 @@ def test_keys_that_only_look_like_comments_or_values(save):
         "comment",
         "_other",
     ]
+    assert read_classes(save("a.json", '{"topics": ["a"], "rent": ["b"]}')) == {
+        "topics": "a",
+        "rent": "b",
+    }
+    assert read_classes(save("a.csv", "label,description\n1,bad\n2,good")) == {
+        "1": "bad",
+        "2": "good",
+    }
     assert list(read_classes(save("a.yaml", "- yes\n- no\n- 007"))) == ["yes", "no", "007"]
 
 
@@ -220,6 +239,7 @@ def test_a_workbook(tmp_path):
         ("a.txt", "- repair\n- rent\nmoving\n", "line 3"),
         ("a.yaml", "repair: taps: and lights\nrent: arrears", "not valid YAML.*line 1"),
         ("a.docx", "PK", "a document.*save the classes as plain text"),
+        ("a.json", '{"a": "b",}', "not valid JSON.*correct it.$"),
         ("a.txt", "", "no class"),
         ("a.yaml", "", "no class"),
         ("a.yaml", "a: &x [*x]\nb: c", "not valid YAML"),

@@ -154,6 +154,14 @@ def test_the_encodings_of_a_mail(headers, body, save):
     assert texts(path) == ["Grüße €\nschön"]
 
 
+@pytest.mark.parametrize(
+    "kind", ["text/plain; charset=iso-8859-1", "text/plain; name*", "text/html"]
+)
+def test_a_mail_whose_headers_are_not_quite_true(kind, save):
+    content = f"Subject: Rent\nContent-Type: {kind}\n\nIt’s 5 € <!["
+    assert texts(save("a.eml", content, "cp1252"))[0].startswith("Rent\nIt’s 5 €")
+
+
 SAID = [
     ("Ann", "The pool is cold"),
     ("Bo", "Two things\nthe lockers\nthe showers"),

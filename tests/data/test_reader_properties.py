@@ -5,7 +5,7 @@ import json
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from keras_textcls.data import open_texts, write_results
+from keras_textcls.data import open_inbox, open_texts, read_classes, write_results
 from keras_textcls.data.formulas import guarded, unguarded
 
 seeded = settings(
@@ -92,3 +92,47 @@ def test_no_written_cell_starts_a_formula(tmp_path, texts):
 @given(st.text("=+-@\t\n ;'\"a(5", max_size=8))
 def test_the_guard_against_formulas_can_be_undone(text):
     assert unguarded(guarded(text)) == text
+
+
+marks = ["a", "b c", "name", "description", "1", "# ", "- ", "1. ", ": ", "**", "---", "  ", "\n"]
+marks += [*'\n\n\t|,"[]{}']
+
+
+@settings(seeded, max_examples=300)
+@given(
+    st.sampled_from(["txt", "csv", "yaml", "json"]), st.lists(st.sampled_from(marks), max_size=20)
+)
+def test_any_list_of_classes_is_read_or_refused_in_one_line(save, suffix, pieces):
+    try:
+        classes = read_classes(save(f"a.{suffix}", "".join(pieces)))
+    except ValueError as error:
+        assert str(error).isprintable() and str(error).endswith(".")
+    else:
+        assert len(classes) > 1 and all(name == name.strip() != "" for name in classes)
+
+
+mail_parts = [
+    "Subject: ",
+    "Content-Type: ",
+    "text/html",
+    "multipart/mixed",
+    "; boundary=b",
+    "\n--b\n",
+]
+mail_parts += [
+    "; charset=",
+    "=?utf-8?",
+    "Q?",
+    "B?",
+    "?=",
+    "Content-Transfer-Encoding: base64",
+    "<![",
+]
+mail_parts += ["Content-Disposition: ", "; name*", "message/rfc822", *'\n\n\n é("<=*;']
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.sampled_from(mail_parts), max_size=25))
+def test_a_damaged_mail_still_gives_one_text(save, pieces):
+    (row,) = open_inbox(save("a.eml", "From: a@example.org\n" + "".join(pieces)))
+    assert row.text.encode().decode() == row.text
