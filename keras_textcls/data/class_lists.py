@@ -209,11 +209,12 @@ def _is_header(cells: list[Any], first: bool) -> bool:
 def _named_pairs(columns: dict[Any, list[Any]], where: str) -> Pairs:
     """Choose the column of names and the column of descriptions, by their headers."""
     used = [name for name, cells in columns.items() if not is_blank(cells)]
-    described = [name for name in used if _DESCRIPTION.fullmatch(str(name))][:1]
+    described = [name for name in columns if _DESCRIPTION.fullmatch(str(name))][:1]
     others = [name for name in used if name not in described]
     others = [name for name in others if not _ASIDE.fullmatch(str(name))] or others
     # A column of numbers beside the names only counts them.
-    others = [x for x in others if not all(cell_text(c).isdecimal() for c in columns[x])] or others
+    numbers = [x for x in others if all(cell_text(cell).isdecimal() for cell in columns[x])]
+    others = [x for x in others if x not in numbers or _name_rank(str(x)) > 1] or others
     best = max((_name_rank(str(name)) for name in others), default=0)
     named = [name for name in others if _name_rank(str(name)) == best]
     if not named or (len(named) > 1 and len(others) + len(described) > 2):

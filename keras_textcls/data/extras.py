@@ -6,6 +6,7 @@ from typing import Any
 _PURPOSES = {
     "chat": "A chat teacher",
     "excel": "An Excel file",
+    "label": "The labelling page",
     "onnx": "An ONNX file",
     "parquet": "A Parquet file",
     "pretrained": "A pretrained model",

@@ -85,7 +85,11 @@ class Inspection:
                 balance.add_row(Text(f"({len(self.classes) - 2 * half:,} more)", "dim"))
         doubts = [Text(f"! {printable(doubt, 1000)}", "yellow") for doubt in self.doubts]
         shown = [Text(f"  {example_line(**example)}") for example in self.examples]
-        parts = [[Text("Examples", "bold"), *shown], [balance] * bool(self.classes), doubts]
+        parts: list[list[Any]] = [
+            [Text("Examples", "bold"), *shown],
+            [balance] * bool(self.classes),
+            doubts,
+        ]
         return Group(facts, *(line for part in parts if part for line in ["", *part]))
 
 

@@ -51,7 +51,7 @@ def open_tables(source: Source, options: ReadOptions, labelled: bool) -> list[Ta
     if not items or "" in items:
         raise ValueError("No data was given; name a file, a folder or a data set.")
     found: list[Path | str] = []
-    for item in map(os.fspath, items):
+    for item in (os.fspath(item) for item in items):
         is_name = item.partition(":")[0] in DATASET_NAMES and not Path(item).exists()
         found += [item] if is_name else _expand(item)
     tables: list[Table] = []

@@ -218,6 +218,11 @@ def test_keys_that_only_look_like_comments_or_values(save):
     assert list(read_classes(save("a.yaml", "- yes\n- no\n- 007"))) == ["yes", "no", "007"]
 
 
+def test_a_third_column_is_neither_the_names_nor_their_empty_descriptions(save):
+    path = save("a.csv", 'name,description,formerly\n1,,"[""one""]"\n2,,\n')
+    assert read_classes(path) == {"1": "", "2": ""}
+
+
 def test_a_workbook(tmp_path):
     rows = [["Desks", None, None], ["No.", "Name", "Description"]]
     rows += [[n, *row] for n, row in enumerate(THREE.items())]
