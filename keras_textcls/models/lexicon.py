@@ -109,7 +109,7 @@ class Lexicon:
         self._fill(tables[0], standardize=False)
 
     def _fill(self, table: keras.Variable, standardize: bool) -> None:
-        """Words without a vector keep their small random one; standardised, they get zeros."""
+        """A word with no vector keeps its small random one, or gets zeros with `standardize`."""
         rows = [row for row, word in enumerate(self.words, RESERVED_IDS) if word in self.vectors]
         known = np.stack([self.vectors[self.words[row - RESERVED_IDS]] for row in rows])
         if standardize:  # so that one learning rate suits vectors from any source

@@ -72,11 +72,11 @@ class LinearBranch(keras.layers.Layer):
         find: LookUp | None = None,
         of_words: Callable[[tf.Tensor], tf.Tensor] | None = None,
     ) -> tf.Tensor:
-        """`(texts, num_classes)` scores, positive where a class is likely.
+        """Score each class for each text. A score is positive where the class is likely.
 
         Args:
-            find: A faster `find`.
-            of_words: A faster `of_words`, which is given only the words' owners.
+            find: An export's faster replacement for `find`.
+            of_words: An export's replacement for `of_words`. It is given each word's text.
         """
         count, find = tf.size(words.row_splits) - 1, find or self.find
         if self.by_word:
@@ -100,26 +100,26 @@ class LinearBranch(keras.layers.Layer):
     def of_words(
         self, words: tf.Tensor, owners: tf.Tensor, count: Any, find: LookUp | None = None
     ) -> tf.Tensor:
-        """A sum for each of `count` texts, over the words that it owns."""
+        """Add up the words of `count` texts. `owners` gives the number of each word's text."""
         distinct, places = tf.unique(words)
         sums = self.of_each_word(distinct, find)
         return self.added_up(lambda rows: tf.gather(sums, rows), places, owners, count)
 
     def of_each_word(self, words: tf.Tensor, find: LookUp | None = None) -> tf.Tensor:
-        """A sum for each word of a vector."""
+        """Add up each word's own n-grams."""
         return self._by_group(ngrams.word_parts(words), tf.size(words), find or self.find)
 
     def added_up(
         self, take: Callable[[tf.Tensor], tf.Tensor], rows: tf.Tensor, owners: tf.Tensor, count: Any
     ) -> tf.Tensor:
-        """A sum for each text, from the `rows` of a table of words' sums. Repeats count less."""
+        """Add up each text's `rows` of a table of words' sums. A repeated word counts less."""
         owners, rows, counts = ngrams.counted(owners, rows)
         sums = tf.reshape(take(rows), [-1, 2 * (self.num_classes + 1)])
         sums = tf.math.unsorted_segment_sum(sums * self._factors(counts, 2), owners, count)
         return tf.reshape(sums, [-1, 2, self.num_classes + 1])
 
     def find(self, keys: tf.Tensor) -> tf.Tensor:
-        """The `entries` of some n-grams."""
+        """Look up the `entries` of some n-grams by their keys."""
         # As a tensor: once a variable is gathered from, every plain read of it is a copy.
         known = tf.convert_to_tensor(self.keys.value)
         slots = tf.minimum(tf.searchsorted(known, keys), self.capacity - 1)

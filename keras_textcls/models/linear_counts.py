@@ -14,7 +14,7 @@ from keras_textcls.text.disclosure import is_code, sampled_rows
 from keras_textcls.text.encoder import TextEncoder
 
 MAX_BYTES = 30_000_000
-"""Of the texts that the branch learns from. A larger corpus is sampled."""
+"""The branch learns from at most this much text. A larger corpus is sampled."""
 MAX_BYTES_TIMES_CLASSES = 1_500_000_000
 MIN_BYTES = 2_000_000
 FEWEST_TEXTS = 2

@@ -21,7 +21,7 @@ from keras_textcls.transformer.network import TUNED
 from keras_textcls.transformer.pieces import PieceEncoder
 
 FORMAT_VERSION = 4
-"""Of `.keras` files. Keras stores weights under attribute names, so those are part of it."""
+"""The format of `.keras` files. It includes the attribute names that weights are stored under."""
 
 INPUT_NAMES = ("word_ids", "char_ids")
 _NEWER_DEFAULTS = {
@@ -236,7 +236,7 @@ class TextModel(keras.Model):
 def only_where(
     wanted: tf.Tensor, run: Callable[[tf.Tensor], tf.Tensor], like: tf.Tensor
 ) -> tf.Tensor:
-    """`run`'s results for the numbers of the wanted rows, and zeros for the other rows."""
+    """Call `run` with the numbers of the wanted rows, and give the other rows zeros."""
     rows = tf.cast(tf.where(wanted), tf.int32)
     return tf.cond(
         tf.size(rows) > 0,
@@ -246,7 +246,7 @@ def only_where(
 
 
 def _for_any_keras(node: Any) -> Any:
-    """Without the defaults that a newer Keras writes out and an older one refuses."""
+    """Remove from a config the defaults that a newer Keras writes and an older one refuses."""
     if isinstance(node, list):
         return list(map(_for_any_keras, node))
     if not isinstance(node, dict):

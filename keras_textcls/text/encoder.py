@@ -131,7 +131,7 @@ class TextEncoder:
     def cut(
         self, name: str, ids: tf.RaggedTensor, rows: tf.Tensor | None = None
     ) -> tf.RaggedTensor:
-        """What a network reads of the `word_ids` or `char_ids` of some rows, by default all."""
+        """Cut `word_ids` or `char_ids` to what the network reads. `rows` picks some texts."""
         starts, ends = ids.row_splits[:-1], ids.row_splits[1:]
         if rows is not None:
             starts, ends = tf.gather(starts, rows), tf.gather(ends, rows)

@@ -21,7 +21,7 @@ BOILERPLATE = 0.2
 """A pair that more than this share of the texts hold, as a signature's are, says nothing."""
 SAMPLE_ROWS = 2000
 LARGEST_GROUP = 0.25
-"""Of the rows. A larger group is a chain of filled-in templates, and leaves too little to split."""
+"""A group with a larger share of the rows is a chain of templates, and would spoil a split."""
 TEMPLATES = ((0.5, 5), (0.25, 15))
 """A group is a template if it holds over such a share of a class, in at least so many texts."""
 FEWEST_REPEATS = 10
@@ -123,7 +123,7 @@ def _linked(corpus: Corpus) -> np.ndarray:
 
 
 def _sketches(corpus: Corpus) -> tuple[RaggedFile, np.ndarray]:
-    """Each text's distinct pairs, and the least of them under each of some hashes."""
+    """Find each text's distinct pairs of words, and its MinHash signature."""
     encoder = TextEncoder(max_words=250)
 
     def pairs_of(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
@@ -152,7 +152,7 @@ def _sketches(corpus: Corpus) -> tuple[RaggedFile, np.ndarray]:
 
 
 def _candidates(signatures: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`(2, pairs)`. In each band, a row meets only the one before it that has the same key."""
+    """Pair each row with the last one that has the same key in a band, as `(2, pairs)`."""
     found = []
     for band in np.split(signatures, BANDS, 1):
         keys = band[rows].astype(np.int64) @ 2 ** (16 * np.arange(BAND_SIZE))

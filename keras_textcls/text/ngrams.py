@@ -47,7 +47,7 @@ def word_pairs(words: tf.RaggedTensor) -> Ngrams:
 
 
 def word_parts(words: tf.Tensor) -> Ngrams:
-    """Of each word of a vector: the word, and its character n-grams with a space each side."""
+    """Give the keys of whole words, and then those of their character n-grams, spaces included."""
     letters = tf.raw_ops.UnicodeDecode(input=" " + words + " ", input_encoding="UTF-8")
     values = letters.char_values
     owners = owners_of(tf.RaggedTensor.from_row_splits(values, letters.row_splits, validate=False))
@@ -75,7 +75,7 @@ def counted(owners: tf.Tensor, values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor,
 
 
 def every_ngram(words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """`counted`, over each text's pairs and all its words' parts: the counts of model format 1."""
+    """Count each n-gram over its whole text, as the linear branch of model format 1 does."""
     owners = owners_of(words)
     pairs, parts = word_pairs(words), word_parts(words.flat_values)
     texts = tf.concat([pairs.owners, tf.gather(owners, parts.owners)], 0)

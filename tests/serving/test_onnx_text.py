@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_textcls import TextEncoder
+from keras_textcls.layers import TextPooling
 from keras_textcls.onnx_builder import build
-from keras_textcls.serving.onnx_graph import characters, splitting
+from keras_textcls.serving.onnx_graph import characters, layers, splitting
 from keras_textcls.serving.onnx_graph.fingerprint import fingerprints
 from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash
 
@@ -70,6 +71,16 @@ def test_every_character_gives_the_same_words(tokenizer):
     texts = ["".join(pieces[n : n + 50]).encode() for n in range(0, len(pieces), 50)]
     texts += [b"\0", b" a \0 b", b"c"]
     word_splitter(TextEncoder(tokenizer=tokenizer), False)(texts)
+
+
+@pytest.mark.parametrize(("padding_value", "highest"), [(None, -2), (0.0, 0)])
+def test_the_maximum_treats_padding_as_the_layer_does(padding_value, highest):
+    layer, render = TextPooling("max", padding_value=padding_value), layers.RENDERERS[TextPooling]
+    inputs = dict.fromkeys(["values", "mask"], (np.float32, [None] * 3))
+    session = session_of(lambda *x: [render(layer, layers.Masked(*x)).values.reshape(-1)], inputs)
+    values = np.array([[[-3], [-2], [0]], [[0], [0], [0]]], np.float32)
+    (found,) = session.run(None, {"values": values, "mask": np.float32(values < 0)})
+    assert found.tolist() == [highest, 0]
 
 
 def test_the_word_hash_at_every_length():

@@ -84,3 +84,14 @@ def test_the_exports_agree_on_rare_words_and_on_long_texts(stored, sample):
     assert len(texts[-1]) > model.encoder.max_bytes == 100_000
     for runner in (OnnxRunner(folder / "model.onnx"), SavedModelRunner(folder / "served")):
         np.testing.assert_allclose(runner.answer(texts)[0], model.predict(texts), atol=1e-4)
+
+
+def test_a_network_learns_and_exports_though_no_word_is_common(untrained, tmp_path):
+    rows = ["good film", "bad film"] * 8, ["pos", "neg"] * 8
+    model = untrained(*rows)
+    model.fit(*rows, epochs=12, verbose=0)
+    assert model.encoder.vocabulary == ()
+    assert model.parts(rows[0][:2]).logits.argmax(1).tolist() == [1, 0]
+    model.export(tmp_path / "model.onnx")
+    found, _ = OnnxRunner(tmp_path / "model.onnx").answer(rows[0])
+    np.testing.assert_allclose(found, model.predict(rows[0]), atol=1e-5)

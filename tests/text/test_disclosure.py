@@ -8,7 +8,10 @@ import pytest
 
 from keras_textcls import TextEncoder
 from keras_textcls.data import Example
+from keras_textcls.models.assembly import assemble
 from keras_textcls.models.linear_counts import counts_of
+from keras_textcls.models.recipe import Recipe
+from keras_textcls.teachers.taught_corpus import TaughtCorpus
 from keras_textcls.text import ngrams
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.disclosure import common_words
@@ -66,6 +69,39 @@ def test_a_fingerprint_finds_a_word_that_the_config_does_not_hold():
     encoder = TextEncoder.from_config(config)
     assert "swordfish" not in str(config) and encoder.vocabulary_size == 4
     assert encoder(["My SWORDFISH swims"])["word_ids"].numpy().tolist() == [[2, 3, 1]]
+
+
+SECRETS = "swordfish 4929173650284471"
+
+
+def parts_for(corpus, vectors=None, **settings):
+    parts = assemble(corpus, "dense_cnn", Recipe(depth=1, **settings), vectors, seed=0)
+    words = ["good", *SECRETS.split()]
+    ids = parts["encoder"](words)["word_ids"].numpy()[:, 0]
+    return parts, [word in parts["encoder"].vocabulary for word in words], ids
+
+
+@pytest.fixture
+def labelled(tiny):
+    return Corpus(Example(text, label, 1.0) for text, label in zip(*tiny, strict=True))
+
+
+def test_a_students_made_up_texts_do_not_make_a_word_common(labelled, backbone):
+    made_up = [f"{prose(3)} {word} {prose(3)}" for word in SECRETS.split() * 20]
+    corpus = TaughtCorpus(labelled, [f"my {SECRETS}", f"{SECRETS} it is"], made_up)
+    _, spelled, ids = parts_for(corpus, "pretrained", backbone=backbone)
+    assert spelled == [True, False, False] and (ids > 1).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("min_messages", [None, 1])
+def test_a_rare_word_keeps_its_vector(labelled, min_messages, tmp_path):
+    (file := tmp_path / "vectors.txt").write_text("good 1 2\nswordfish 3 4\npublic 5 6\nbad 7 8\n")
+    settings = {"min_messages": min_messages, "standardize_vectors": False, "frequent_vectors": 9}
+    with pytest.warns(UserWarning, match="vectors cover"):
+        parts, spelled, ids = parts_for(TaughtCorpus(labelled, [SECRETS] * 2, []), file, **settings)
+    assert spelled == [True, min_messages == 1, min_messages == 1]
+    assert "public" in parts["encoder"].vocabulary
+    assert parts["network"].get_layer("embedding")(ids[:2]).numpy().tolist() == [[1, 2], [3, 4]]
 
 
 def test_the_linear_branch_may_store_a_code_only_whole_and_only_if_it_is_frequent():

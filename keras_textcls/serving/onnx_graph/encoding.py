@@ -14,7 +14,7 @@ from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 
 
 class Ids(NamedTuple):
-    """The ids of all the texts, with the id for padding before and after each, at `bounds`."""
+    """All the texts' ids in one vector. A padding id stands around each text, at `bounds`."""
 
     values: Value
     bounds: Value

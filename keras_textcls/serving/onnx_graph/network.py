@@ -24,7 +24,7 @@ def with_network(
     logits: Value,
     blend: Callable[[Value, Value], Value],
 ) -> Value:
-    """`logits`, in which the rows of one or more `texts` are `blend(network's logits, rows)`."""
+    """Run the network on one or more `texts`, and put their blended scores into `logits`."""
     most = {"word_ids": model.encoder.max_words, "char_ids": model.encoder.max_characters}
     starts = {name: ids[name].bounds[:-1] + 1 for name in model.id_names}
     lengths = {x: (ids[x].bounds[1:] - starts[x]).at_most(most[x]) for x in starts}
