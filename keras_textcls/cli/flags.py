@@ -92,7 +92,31 @@ class WeightedFlags(LabelledFlags):
 
 
 @dataclasses.dataclass
-class TrainingFlags(FlagGroup):
+class PromiseFlags(FlagGroup):
+    precision: Annotated[
+        list[str] | None,
+        Option(metavar="[CLASS=]0.95", help="Abstain so that this share of the answers is right."),
+    ] = None
+    recall: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=0.95", help="Find this share of a class. Both can be repeated."),
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        for name in given.keys() & {"precision", "recall"}:
+            rule = f"--{name} takes CLASS=SHARE for each class, such as complaint=0.95"
+            first, *others = given[name]
+            if name == "precision" and not others and isinstance(_literal(first), int | float):
+                given[name] = float(first)
+            else:
+                pairs = pairs_of([] if given[name] == ["none"] else given[name], rule)
+                given[name] = {label: _literal(share) for label, share in pairs.items()}
+        return given
+
+
+@dataclasses.dataclass
+class TrainingFlags(PromiseFlags):
     classes: Annotated[
         str | None, Option(help="A file of names and descriptions, or names such as a,b,c.")
     ] = None
@@ -124,7 +148,6 @@ class TrainingFlags(FlagGroup):
     window_size: Annotated[int | None, Option(help="Of the dense network's blocks.")] = None
     depth: Annotated[int | None, Option(help="The dense network's number of blocks.")] = None
     class_weight: Annotated[str | None, Option(help="balanced, or {'rare': 3}.")] = None
-    precision: Annotated[float | None, Option(help="Abstain so as to reach this.")] = None
     mixed_precision: Annotated[
         bool | None, Option("--mixed-precision", help="Compute in 16 bits, for a GPU.")
     ] = None

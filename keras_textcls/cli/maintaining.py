@@ -14,6 +14,7 @@ from keras_textcls.cli.flags import (
     ModelFile,
     OffTopic,
     Output,
+    PromiseFlags,
     Report,
     TableFlags,
     TextFlags,
@@ -34,17 +35,18 @@ def calibrate(
     data: Data,
     *,
     output: Output,
-    precision: Annotated[float | None, Option(help="Abstain so as to reach this.")] = None,
+    promises: PromiseFlags,
     off_topic: OffTopic = None,
     as_json: AsJson = False,
     reading: LabelledFlags,
 ) -> None:
-    """Set a model's confidence and threshold again, on labelled texts that it has not seen."""
+    """Set a model's confidence and thresholds again, on labelled texts that it has not seen.
+
+    A promise that you leave out stays as it was, and --precision none or --recall none ends it.
+    """
     check_model_path(output)
-    classifier = open_model(model)
-    found = classifier.calibrate(
-        source(data), precision=precision, off_topic=off_topic or None, **reading.given()
-    )
+    arguments, classifier = promises.given() | reading.given(), open_model(model)
+    found = classifier.calibrate(source(data), off_topic=off_topic or None, **arguments)
     classifier.save(output)
     print(json.dumps(dataclasses.asdict(found)) if as_json else without_controls(found.headline()))
     say(f"Wrote {output}.")

@@ -25,8 +25,9 @@ from keras_textcls.data.model_files import is_onnx_name
 if TYPE_CHECKING:
     import numpy as np
 
-Answer = Callable[[list[str]], tuple["np.ndarray", list[Any]]]
-"""From texts to their probabilities and labels."""
+Answered = tuple["np.ndarray", list[Any], "np.ndarray"]
+"""Some texts' probabilities, labels and confidence."""
+Answer = Callable[[list[str]], Answered]
 
 _CHUNK_ROWS = 4096
 
@@ -93,18 +94,19 @@ def _open(
         model = open_model(path, threshold)
         teacher = fallback and (chat_teacher(fallback) or open_model(Path(fallback)))
 
-        def answer(texts: list[str]) -> tuple["np.ndarray", list[Any]]:
+        def answer(texts: list[str]) -> Answered:
             probabilities = model.predict(texts)
-            labels = model.labels_for(probabilities)
+            answers = model.decision.answers(probabilities)
+            labels = model.targets.labels(answers, model.class_names)
             if teacher and not failures:
                 from keras_textcls.teachers.teacher import with_fallback
 
                 labels = with_fallback(model, texts, labels, teacher, failures.append)
-            return probabilities, labels
+            return probabilities, labels, answers["confidence"].numpy()
 
         return rows, answer, model.class_names
     runner.threshold = threshold
-    return rows, runner.answer, runner.class_names
+    return rows, runner.answer_in_full, runner.class_names
 
 
 def _in_chunks(files: TextFiles) -> Iterator[list[TextRow]]:
@@ -145,11 +147,11 @@ def _results(
     nested: bool,
 ) -> Iterator[dict[str, Any]]:
     for chunk in chunks:
-        probabilities, labels = answer([row.text for row in chunk])
-        shares = probabilities.astype(float).round(6)
-        pairs = zip(labels, shares.max(1).tolist(), strict=True)
+        probabilities, labels, confidence = answer([row.text for row in chunk])
+        pairs = zip(labels, confidence.astype(float).round(6).tolist(), strict=True)
         results = [{"label": label, "confidence": share} for label, share in pairs]
         if top:
+            shares = probabilities.astype(float).round(6)
             likeliest = (-probabilities).argsort(1, kind="stable")[:, :top].tolist()
             for result, row, best in zip(results, shares.tolist(), likeliest, strict=True):
                 result |= _top([{"label": names[x], "confidence": row[x]} for x in best], nested)

@@ -18,11 +18,6 @@ def is_onnx_name(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def check_onnx_extra(*packages: str) -> None:
-    for package in packages:
-        import_extra(package, "onnx")
-
-
 def open_onnx(path: Path) -> Any:
     """An ONNX Runtime session that prints nothing, and whose idle threads sleep."""
     if not path.is_file():

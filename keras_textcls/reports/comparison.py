@@ -47,6 +47,7 @@ class Comparison(Shown):
         skewed: Whether some class is rare, so that the verdict weighs macro-F1 too.
         off_topic_rows: With any, a row is right if it is answered rightly or rightly abstained on.
         copies: How many rows were left out as copies of others.
+        measure: `"accuracy"`, or `"agreement"` if the labels are a teacher's answers.
         warnings: What makes the comparison less than fair.
     """
 
@@ -59,6 +60,7 @@ class Comparison(Shown):
     skewed: bool = False
     off_topic_rows: int = 0
     copies: int = 0
+    measure: str = "accuracy"
     warnings: Sequence[str] = ()
 
     @property
@@ -155,8 +157,8 @@ class Comparison(Shown):
         line = f"The new model is {self.verdict}"
         if self.verdict == "unclear":
             line = "These rows do not show either model to be better"
-        line += ", by accuracy and macro-F1 together" * self.skewed
-        right = "rightly answered or rightly abstained on" if self.off_topic_rows else "accuracy"
+        line += f", by {self.measure} and macro-F1 together" * self.skewed
+        right = "rightly answered or rightly abstained on" if self.off_topic_rows else self.measure
         line += (
             f" (p = {self.p_value:.2g}): {right} {self.old_right.mean():.1%} before and "
             f"{self.new_right.mean():.1%} now, macro-F1 {self.old_macro_f1:.1%} before and "
@@ -180,6 +182,9 @@ class Comparison(Shown):
         return {
             "rows": len(self.targets),
             **{f"{which}_{x}": side[x] for x in Side._fields for which, side in sides.items()},
-            **{x: getattr(self, x) for x in (*names, "skewed", "off_topic_rows", "copies")},
+            **{
+                x: getattr(self, x)
+                for x in (*names, "measure", "skewed", "off_topic_rows", "copies")
+            },
             **{name: list(getattr(self, name)) for name in ("warnings", "worse", "changed")},
         }

@@ -96,6 +96,8 @@ def _no_better_than_guessing(scores: Scores) -> str | None:
 
 
 def _cut_short(model: TextModel, corpus: Corpus) -> str | None:
+    if model.linear is not None and model.encoder.max_bytes > model.encoder.network_bytes:
+        return None  # The linear branch reads the rest.
     name = "word_ids" if "word_ids" in model.id_names else "char_ids"
     unit = "words" if name == "word_ids" else "characters"
     most = getattr(model.encoder, f"max_{unit}")

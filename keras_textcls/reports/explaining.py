@@ -4,6 +4,7 @@ A word's contribution is measured, not estimated: the whole model runs again wit
 So it holds for any network, and takes in the linear branch and the characters too.
 """
 
+import math
 from typing import Any
 
 import keras
@@ -14,9 +15,12 @@ from keras_textcls.data.messages import listed, quoted
 from keras_textcls.layers import MultiScaleAttention
 from keras_textcls.reports.explanation import Explanation, Position, Word
 from keras_textcls.reports.scales import find_scales
+from keras_textcls.text.corpus import chunked
 from keras_textcls.text.inputs import each_text
 
-MAX_WORDS = 1000
+MOST_CHARACTERS = 6_000_000
+"""The model reads about this much for one explanation. A text of over 1,000 words would need more,
+so it is explained passage by passage."""
 
 
 def explain(model: Any, text: str, label: Any = None, shows_attention: bool = False) -> Explanation:
@@ -27,9 +31,10 @@ def explain(model: Any, text: str, label: Any = None, shows_attention: bool = Fa
     cut = text[: model.encoder.max_bytes].encode(errors="replace")[: model.encoder.max_bytes]
     read = text[: len(cut.decode(errors="ignore"))]
     origins = model.encoder.splitter.locate(read)
-    # Without a linear branch, nothing reads past the network's last word or character.
-    most = model.encoder.max_words if model.linear is None else MAX_WORDS
-    spans = _merged(origins[: MAX_WORDS if "char_ids" in model.id_names else min(most, MAX_WORDS)])
+    words_only = model.linear is None and "char_ids" not in model.id_names
+    spans = _merged(origins[: model.encoder.max_words] if words_only else origins)
+    passages = chunked(spans, math.ceil(len(spans) * len(read) / MOST_CHARACTERS) or 1)
+    spans = [(each[0][0], each[-1][1]) for each in passages]
     logits = model.predict_logits([read, *(without(read, start, end) for start, end in spans)])
     answers = model.decision.answers(model.decision.probabilities(logits[:1]))
     index = int(answers["index"][0]) if label is None else _class_index(model.class_names, label)

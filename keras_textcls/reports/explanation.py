@@ -24,7 +24,7 @@ WORTH_NAMING = 0.25
 
 
 class Word(NamedTuple):
-    """A word as the user wrote it, and how far the label's log-odds fall without it."""
+    """A word, or a passage of a long text, and how far the label's log-odds fall without it."""
 
     text: str
     start: int

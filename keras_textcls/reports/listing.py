@@ -85,7 +85,8 @@ class Listing(Shown):
             table.add_column(plain(name), justify=side, overflow="fold")
         for row in self.shown_rows():
             table.add_row(*map(plain, row.values()))
-        return Group(*[plain(self.caption()), ""] * bool(self.headline), *[table] * bool(len(self)))
+        lines = [plain(self.caption()), plain("")] if self.headline else []
+        return Group(*lines, table) if len(self) else Group(plain(self.headline))
 
 
 def _cell(value: Any) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from keras_textcls import __version__
 from keras_textcls.data import atomic_path
 from keras_textcls.data.messages import counted, listed
+from keras_textcls.models.promise import describe_promise
 from keras_textcls.reports.display import render
 from keras_textcls.reports.drift import Drift, in_percent
 from keras_textcls.reports.listing import Listing
@@ -43,6 +44,11 @@ def write_report(path: Path, model: Any, corpus: Corpus, scores: Scores, data: s
         untested=[name for name in model.class_names if name not in scores.per_class.index],
         mistakes=_mistakes(model, corpus, scores),
         curves=history and plots.training_curves(history).data_url(),
+        promises=[
+            plots.class_curves(scores, each).data_url()
+            for each in model.facts.class_promises
+            if scores.counts.support[model.class_names.index(each["label"])]
+        ],
         reliability=plots.reliability(scores).data_url(),
         coverage=plots.precision_against_coverage(scores).data_url(),
     )
@@ -74,6 +80,8 @@ def name_of(files: list[Any]) -> str:
 
 def _write(path: Path, template: str, model: Any, facts: dict[str, str], **values: Any) -> None:
     facts = {"Model": about_model(model), **facts, "Threshold": about_threshold(model)}
+    if promised := describe_promise(model):
+        facts["Promises"] = promised
     facts["Written"] = f"On {datetime.date.today()}, by keras-textcls {__version__}."
     page = render(template, facts=facts, **values)
     with atomic_path(path) as partial:

@@ -16,6 +16,7 @@ from keras_textcls.data.formulas import without_controls
 if TYPE_CHECKING:
     import pandas as pd
 
+    from keras_textcls.models.facts import ClassPromise
     from keras_textcls.reports.drift import Drift
     from keras_textcls.reports.scores import Scores
 
@@ -66,6 +67,32 @@ def precision_against_coverage(scores: "Scores") -> Picture:
         axes.plot(reached, scores.precision, "o", color=AGAINST, clip_on=False, label=title)
         axes.legend(loc="lower left")
     axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.003)
+    return figure
+
+
+def class_curves(scores: "Scores", promise: "ClassPromise") -> Picture:
+    """One class's recall and precision as ever more texts are flagged, with the model's point."""
+    figure, axes = _shares(_shortened(promise["label"]), "Share of all texts flagged", "")
+    index = scores.class_names.index(promise["label"])
+    if scores.multi_label:
+        members, given = scores.targets[:, index] > 0, scores.predictions[:, index] > 0
+    else:
+        members, given = scores.targets == index, (scores.predictions == index) & scores.accepted
+    hits = np.cumsum(members[np.argsort(-scores.probabilities[:, index], kind="stable")])
+    flagged, right = np.arange(1, scores.rows + 1), np.sum(members & given)
+    for measure, curve, reached in [
+        ("recall", hits / hits[-1], right / hits[-1]),
+        ("precision", hits / flagged, right / max(given.sum(), 1)),
+    ]:
+        color = FOR if measure == promise["measure"] else GUIDE
+        name = f"{measure.capitalize()}: {reached:.1%} at {given.mean():.1%}"
+        axes.plot(flagged / scores.rows, curve, color=color, label=name)
+        axes.plot(given.mean(), reached, "o", color=AGAINST, clip_on=False, zorder=3)
+    name = f"Promised {promise['measure']}: {promise['shown']:.1%}"
+    axes.axhline(promise["shown"], color=FOR, linestyle="--", linewidth=1, label=name)
+    axes.set(xlim=(0, min(1, 2 * max(given.mean(), members.mean()))), ylim=(0, 1.02))
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    figure.legend(loc="outside lower center", frameon=False)
     return figure
 
 
@@ -165,7 +192,8 @@ def sweep(trials: "pd.DataFrame", names: list[str], measure: str) -> Picture:
 def _shares(title: str, across: str, up: str) -> tuple[Picture, Axes]:
     figure = Picture((4.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    axes.set(title=title, xlabel=across, ylabel=up)
+    axes.set_title(title, parse_math=False)
+    axes.set(xlabel=across, ylabel=up)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)

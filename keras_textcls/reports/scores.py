@@ -46,6 +46,7 @@ class Scores(Shown):
         accepted: Whether the model answered each row.
         folds: Above 1, the rows were scored by cross-validation.
         copies: The rows that are near copies of others, and so add nothing to the evidence.
+        by_teacher: Whether the labels are a teacher's answers, so that the scores are agreement.
         warnings: What these rows show to be wrong with the model, or with the test.
     """
 
@@ -57,6 +58,7 @@ class Scores(Shown):
     folds: int = 1
     copies: int = 0
     warnings: Sequence[str] = ()
+    by_teacher: bool = False
     macro = "scores"
 
     @property
@@ -205,7 +207,8 @@ class Scores(Shown):
         return figures | {"accuracy_interval": list(self.accuracy_interval)}  # JSON has no tuples.
 
     def to_dict(self) -> dict[str, Any]:
-        return self.summary() | {
+        word = "agreement" if self.by_teacher else "accuracy"
+        return {name.replace("accuracy", word): x for name, x in self.summary().items()} | {
             "classes": self.class_names,
             "warnings": list(self.warnings),
             "per_class": self.per_class.rename(index=str).to_dict("index"),
@@ -229,11 +232,11 @@ class Scores(Shown):
 
     def headline(self) -> str:
         low, high = self.accuracy_interval
-        line = f"{'Exact match' if self.multi_label else 'Accuracy'} {self.accuracy:.1%} "
+        name = "Exact match" if self.multi_label else "Accuracy"
+        line = f"{'Agreement with the teacher' if self.by_teacher else name} {self.accuracy:.1%} "
         line += f"(95% interval {low:.1%} to {high:.1%}), macro-F1 {self.macro_f1:.1%}, "
         line += f"on {self.in_scope.sum():,} {'in-scope rows' if self.off_topic_share else 'rows'}"
         line += f" in {self.folds} folds." if self.folds > 1 else "."
-        line = f"{line} {self.missed()}".strip()
         if self.off_topic_share:
             line += (
                 f" Answers {self.in_scope_coverage:.1%} of them, and abstains on "
@@ -244,7 +247,7 @@ class Scores(Shown):
                 line += f" {self.precision:.1%} of all its answers are right."
         elif self.coverage < 1 and self.answered_accuracy is not None and not self.multi_label:
             line += f" Answers {self.coverage:.1%} of them, {self.answered_accuracy:.1%} rightly."
-        return line
+        return f"{line} {self.missed()}".strip()
 
     def __rich__(self) -> Group:
         classes = _table("class", "precision", "recall", "f1", "support")
@@ -265,12 +268,6 @@ class Scores(Shown):
         return Group(*parts, "", mistakes) if mistakes.rows else Group(*parts)
 
 
-def score(model: Any, corpus: Corpus) -> Scores:
-    """A `TextClassifier`'s scores on the corpus."""
-    probabilities = model.predict(corpus.each_text())
-    return scores_of(model, corpus, probabilities, model.decision.answers(probabilities))
-
-
 def scores_of(model: Any, corpus: Corpus, probabilities: Any, answers: dict[str, Any]) -> Scores:
     """Score a `TextClassifier`'s probabilities for the corpus, and the answers made of them."""
     return Scores(
@@ -280,7 +277,13 @@ def scores_of(model: Any, corpus: Corpus, probabilities: Any, answers: dict[str,
         np.asarray(probabilities),
         np.asarray(answers["accepted"]),
         copies=count_copies(corpus),
+        by_teacher=is_by_teacher(corpus),
     )
+
+
+def is_by_teacher(corpus: Corpus) -> bool:
+    """Whether the rows were read from a file of a teacher's answers."""
+    return any(x.worksheet == "answers" for x in (corpus.source.tables if corpus.source else ()))
 
 
 def _table(first: str, *others: str) -> Table:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from keras_textcls.data.messages import counted, quoted
-from keras_textcls.models.promise import describe_promise
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.reports.scores import Scores
 
@@ -17,7 +16,7 @@ FEWEST_ROWS = 10
 
 
 def about_model(model: Any) -> str:
-    """Of a `TextClassifier`: its file, its kind and its classes."""
+    """Name a `TextClassifier`'s file, its kind and its classes."""
     kind = _KINDS.get(model.network.name, "a custom network")
     kind += " with a linear branch" * (model.linear is not None)
     if (teacher := model.facts.teacher or {}).get("used"):
@@ -29,18 +28,21 @@ def about_model(model: Any) -> str:
 
 def about_threshold(model: TextModel) -> str:
     if model.multi_label:
-        each = model.decision.class_thresholds.numpy()
+        each = model.decision.bars()
         span = " to ".join(dict.fromkeys(f"{x:.3f}" for x in (each.min(), each.max())))
         line = f"{span}. A class is selected when its probability reaches its threshold."
     elif threshold := float(model.decision.threshold.numpy()):
         line = f"{threshold:.3f}. Below that confidence, the model abstains."
     else:
-        line = "None. The model answers every text."
-    return f"{line} {describe_promise(model)}".strip()
+        promised = model.decision.bars().any()
+        line = "None, but for the promises." if promised else "None. The model answers every text."
+    return line
 
 
 def about_scores(scores: Scores) -> list[str]:
     lines = [*_accuracy(scores), *_abstaining(scores), *_classes(scores)]
+    if scores.by_teacher:
+        lines.insert(0, "The labels are a teacher's answers, so every figure is agreement with it.")
     gap = 100 * scores.calibration_error
     return [*lines, f"Its confidence is off by {gap:.1f} points on average (calibration error)."]
 

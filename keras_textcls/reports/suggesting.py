@@ -110,9 +110,10 @@ def _least_sure(
     """Of `kept` and `rows`, the distinct texts that are nearest to getting another answer."""
     probabilities = model.predict([text for _, text in rows])
     if model.multi_label:
-        leads = abs(probabilities - model.decision.class_thresholds.numpy()).min(1)
+        leads = abs(probabilities - model.decision.bars()).min(1)
     else:
-        leads = np.diff(np.partition(probabilities, -2, 1)[:, -2:])[:, 0]
+        weighed = probabilities * model.decision.favour.numpy()
+        leads = np.diff(np.partition(weighed, -2, 1)[:, -2:])[:, 0] / weighed.sum(1)
     lead_of = {row: lead for lead, row in [*kept, *zip(leads.tolist(), rows, strict=True)]}
     return sorted((lead_of[row], row) for row in without_copies(lead_of))[:most]
 

@@ -1,11 +1,12 @@
 """What a model or an export holds, for `inspect`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rich.table import Table
 
-from keras_textcls.data.messages import listed
+from keras_textcls.data.messages import listed, quoted
 from keras_textcls.reports.display import plain
 
 
@@ -41,7 +42,7 @@ class Summary:
             "Teacher": teacher.get("used")
             and f"{teacher['name']}; {_scores(teacher.get('validation'))}",
             "Threshold": threshold,
-            "Set for": _promise(about.get("promise")),
+            "Promises": "\n".join(_promises(about)),
             "Off-topic": _off_topic(about.get("off_topic")),
             "Early exit": "on" if about.get("early_exit") else "off",
             "Warnings": "\n".join(about.get("warnings", ())),
@@ -82,8 +83,16 @@ def _agreement(found: dict[str, Any] | None) -> str:
     return line
 
 
-def _promise(found: dict[str, Any] | None) -> str:
-    return f"a precision of {found['precision']:.1%}, on {found['rows']:,} rows" if found else ""
+def _promises(about: dict[str, Any]) -> Iterator[str]:
+    """What the rows showed, which may be less than was asked for."""
+    for each in filter(None, [about.get("promise"), *about.get("class_promises", ())]):
+        if "label" in each:
+            line = f"a {each['measure']} of {each['shown']:.1%} for {quoted(each['label'])}"
+            line += f", which flags {each['flagged']:.1%} of all texts"
+        else:
+            line = f"a precision of {each['precision']:.1%}"
+        labelled = " that a teacher labelled" * each.get("agreement", False)
+        yield f"{line}, on {each['rows']:,} rows{labelled}"
 
 
 def _off_topic(found: dict[str, Any] | None) -> str:

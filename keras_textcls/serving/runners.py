@@ -34,6 +34,10 @@ class Runner(ABC):
 
     def answer(self, texts: Sequence[str]) -> tuple[np.ndarray, list[Any]]:
         """For one or more texts, what the model's `predict` and `classify` give."""
+        return self.answer_in_full(texts)[:2]
+
+    def answer_in_full(self, texts: Sequence[str]) -> tuple[np.ndarray, list[Any], np.ndarray]:
+        """Also give each answer's confidence, which need not be the highest probability."""
         most = self.description["input"]["max_bytes"]
         raw = [text[:most].encode(errors="replace") for text in texts]
         batches = [self.run(raw[n : n + BATCH_SIZE]) for n in range(0, len(raw), BATCH_SIZE)]
@@ -41,15 +45,14 @@ class Runner(ABC):
         probabilities, names = found["probabilities"], self.class_names
         if self.description["multi_label"]:
             selected = found["selected"] if self.threshold is None else self._passes(probabilities)
-            return probabilities, [list(itertools.compress(names, x)) for x in selected.tolist()]
+            labels = [list(itertools.compress(names, x)) for x in selected.tolist()]
+            return probabilities, labels, probabilities.max(1)
         places = {name: place for place, name in enumerate(self.description["classes"])}
         index = np.array([places[x if isinstance(x, str) else x.decode()] for x in found["label"]])
-        accepted = found["accepted"]
-        if self.threshold is not None:
-            accepted = self._passes(probabilities)[np.arange(len(index)), index]
-        return probabilities, np.array([*names, None], object)[
-            np.where(accepted, index, -1)
-        ].tolist()
+        own = np.arange(len(index)), index
+        accepted = found["accepted"] if self.threshold is None else self._passes(probabilities)[own]
+        labels = np.array([*names, None], object)[np.where(accepted, index, -1)].tolist()
+        return probabilities, labels, probabilities[own]
 
     def _passes(self, probabilities: np.ndarray) -> np.ndarray:
         """Which probabilities reach `threshold`, or the threshold of their class's promise."""

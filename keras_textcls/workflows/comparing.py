@@ -17,6 +17,7 @@ from keras_textcls.reports.comparison import SHOWN, Comparison, Side
 from keras_textcls.reports.diagnoses import trained_on, typical_rows
 from keras_textcls.reports.listing import Listing
 from keras_textcls.reports.measures import is_skewed
+from keras_textcls.reports.scores import is_by_teacher
 from keras_textcls.text.corpus import Corpus, Labels, is_among
 from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
@@ -60,7 +61,7 @@ def compare(
         texts: As for `evaluate`. Each model reads the columns that it was trained on.
         labels: As for `evaluate`.
         relabel: From the old model's classes to their new names, as for `relabel`. The rows may
-            have either.
+            have either. By default, the changes that the new model remembers from `relabel`.
         off_topic: As for `evaluate`. By default, the labels that either model remembers. A model
             that has such a label as a class abstains by giving it.
         **options: Those of `read_examples`.
@@ -73,7 +74,10 @@ def compare(
     if models[0].multi_label != models[1].multi_label:
         raise ValueError("One model is multi-label and the other is not, so they do not compare.")
     options.pop("multi_label", None)  # the models know
-    change = Relabelling.of(models[0].class_names, {} if relabel is None else relabel)
+    if relabel is None:
+        former = models[1].facts.former_names
+        relabel = {x: former[str(x)] for x in models[0].class_names if str(x) in former}
+    change = Relabelling.of(models[0].class_names, relabel)
     renamed = [[change.names[place] for place in change.places], models[1].class_names]
     if off_topic is None:
         off_topic = [label for model in models for label in model.facts.off_topic_labels]
@@ -104,6 +108,7 @@ def compare(
         skewed=is_skewed(targets.sum(0), len(targets), corpus.multi_label),
         off_topic_rows=int((~in_scope).sum()),
         copies=len(typical) - len(corpus),
+        measure="agreement" if is_by_teacher(corpus) else "accuracy",
         warnings=notes,
     )
 

@@ -10,7 +10,7 @@ from keras_textcls.data.overwriting import check_report, files_in
 from keras_textcls.models import promise
 from keras_textcls.reports.diagnoses import diagnose, more_off_topic, trained_on, typical_rows
 from keras_textcls.reports.page import name_of, write_report
-from keras_textcls.reports.scores import Scores, score
+from keras_textcls.reports.scores import Scores, scores_of
 from keras_textcls.text.corpus import Labels
 from keras_textcls.text.reader import Reader
 from keras_textcls.workflows.opening import Model, opened
@@ -49,7 +49,8 @@ def evaluate(
     corpus = Reader.for_model(model, **options).corpus(texts, labels, role="test")
     corpus, found = typical_rows(corpus)
     corpus = promise.marked(model, corpus, off_topic)
-    scores = score(model, corpus)
+    probabilities = model.predict(corpus.each_text())
+    scores = scores_of(model, corpus, probabilities, model.decision.answers(probabilities))
     found += trained_on(model, corpus) + diagnose(model, corpus, scores)
     found += more_off_topic(model, scores)
     scores = dataclasses.replace(scores, warnings=found)

@@ -85,7 +85,7 @@ def monitor(
     old, new = (without_copies(sorted(sample.rows())) for sample in samples)
     both = [text for _, text in old + new]
     is_new = np.arange(len(both)) >= len(old)
-    counted = _counted(*samples, sketches.groups_of(both), is_new, seed)
+    counted = _counted(samples[0], samples[1], sketches.groups_of(both), is_new, seed)
 
     answers = classifier.decision.answers(classifier.predict(both))
     confidence, abstained = np.asarray(answers["confidence"]), ~np.asarray(answers["accepted"])

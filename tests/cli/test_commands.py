@@ -175,6 +175,29 @@ def test_evaluate(run, dense_file, tmp_path):
     assert "true \\ predicted" in run("evaluate", dense_file, "sample")
 
 
+def test_promises_by_class(run, untrained, tiny, tmp_path):
+    names = {"pos": "a=b", "neg": "usual"}
+    model = untrained(tiny[0], [names[x] for x in tiny[1]])
+    model.fit(tiny[0], [names[x] for x in tiny[1]], epochs=1, verbose=0)
+    model.save("m.keras")
+    # A third of the class reads like the other one, so only a low threshold finds it.
+    rows = [(f"good {n}", "a=b") for n in range(40)] + [(f"awful {n}", "usual") for n in range(99)]
+    rows += [(f"good awful bad {n}", "a=b") for n in range(20)]
+    pd.DataFrame(rows, columns=["text", "label"]).to_csv("a.csv", index=False)
+    promises = "--recall", "a=b=0.8", "--precision", "usual=0.5"
+    assert 'the texts of "a=b"' in run("calibrate", "m.keras", "a.csv", "-o", "n.keras", *promises)
+    shown = run("inspect", "n.keras")
+    assert 'a recall of 80.0% for "a=b"' in shown and 'a precision of 50.0% for "usual"' in shown
+    run("evaluate", "n.keras", "a.csv", "--report", "r.html")
+    assert (tmp_path / "r.html").read_text("utf-8").count("recall and precision against") == 2
+    for line in run("predict", "n.keras", "a.csv", "--json", "--top", 2).splitlines():
+        answer = json.loads(line)
+        assert answer.pop("top").count(answer) == 1
+    ending = "--recall", "none", "--precision", 0.5, "--json"
+    found = json.loads(run("calibrate", "n.keras", "a.csv", "-o", "o.keras", *ending))
+    assert (found["class_promises"], found["promise"]["precision"]) == ([], 0.5)
+
+
 def test_predict_keeps_every_row_and_column_and_abstains(run, dense_file, tmp_path):
     (tmp_path / "in.csv").write_text("id,text,label\n007,Where is my parcel,x\n8,,y\n9,=1+1,z\n")
     output = run("predict", dense_file, "in.csv", "--keep-columns", "--threshold", 0.9)
@@ -255,6 +278,10 @@ def test_export_prints_commands_that_survive_a_shell(run, dense_file, tmp_path):
         ("train sample -o m.keras --set output=x", "no setting"),
         ("train sample -o m.keras --vectors absent.txt", "no file of word vectors"),
         ("train sample -o m.keras --validation one.csv", "was not seen in training"),
+        ("train sample -o m.keras --recall 0.9", "--recall takes CLASS=SHARE"),
+        ("train sample -o m.keras --precision 0.9 --precision a=0.9", "--precision takes CLASS"),
+        ("train sample -o m.keras --recall billing=most", "must be a fraction"),
+        ("train sample -o m.keras --recall biling=0.9", '"biling", which is not a class'),
         ("train one.csv -o m.keras", "only one class"),
         ("tune sample -o m.keras --max-trials 0", "budget"),
         ("evaluate absent.keras sample", "no model at"),

@@ -24,7 +24,9 @@ def test_a_model_that_finds_the_rare_class_is_no_guesser(untrained):
 
 
 def test_texts_that_are_cut_short(untrained):
-    (line,) = findings(untrained(max_words=5), ["a", "a " * 9] * 20, [0, 1] * 20, [0, 1] * 20)
+    rows = ["a", "a " * 9] * 20, [0, 1] * 20, [0, 1] * 20
+    assert findings(untrained(max_words=5), *rows) == []  # The linear branch reads them whole.
+    (line,) = findings(untrained(max_words=5, linear_branch=False), *rows)
     assert line.startswith("50% of the texts are cut short") and "max_words=20" in line
 
 

@@ -70,6 +70,15 @@ def test_any_text_can_be_explained_and_drawn(text, dense_model):
     assert explanation.plot()._repr_png_().startswith(b"\x89PNG")
 
 
+def test_a_long_text_is_explained_to_its_end_in_passages(untrained, tiny, monkeypatch):
+    monkeypatch.setattr("keras_textcls.reports.explaining.MOST_CHARACTERS", 100_000)
+    model = untrained()
+    model.fit(*tiny, epochs=1, verbose=0)
+    explanation = model.explain("well " * 1500 + "awful", "neg")
+    assert 10 < len(explanation.words) < 20
+    assert explanation.top_words(1)[0].text.endswith("well awful")
+
+
 def test_users_text_stays_text(dense_model):
     explanation = dense_model.explain(r"<script>parcel</script> $\bad{$ [red] " + "\x1b[2J")
     assert "<script" not in explanation._repr_html_()

@@ -65,6 +65,28 @@ def test_the_curve_marks_where_the_model_stands():
     assert "It answers 75.0% of all the texts, and 66.7% of those" in about_scores(scores)[1]
 
 
+def test_a_class_curve_marks_where_the_model_stands():
+    rare = np.array([0.8, 0.4, 0.3, 0.1, 0.05])
+    rows = np.array([1, 0, 1, 1, -1]), (rare >= 0.3) * 1, np.c_[1 - rare, rare], np.ones(5, bool)
+    promise = {"label": r"$\x{$", "measure": "recall", "shown": 0.6}
+    figure = plots.class_curves(Scores(["a", promise["label"]], *rows), promise)
+    recall, at_recall, precision, at_precision, promised = figure.axes[0].lines
+    np.testing.assert_allclose(recall.get_ydata() * 3, [1, 1, 2, 3, 3])
+    np.testing.assert_allclose(precision.get_ydata(), [1, 1 / 2, 2 / 3, 3 / 4, 3 / 5])
+    for point in (at_recall, at_precision):
+        np.testing.assert_allclose(point.get_xydata(), [[0.6, 2 / 3]])
+    assert promised.get_ydata()[0] == 0.6 and figure.data_url()
+
+
+def test_a_teachers_answers_give_agreement_and_never_accuracy(untrained, tiny, tmp_path):
+    model, path = untrained(), tmp_path / "answers.jsonl"
+    rows = {"text": tiny[0][:4], "label": tiny[1][:4], "answer": tiny[1][:4], "teacher": "chat:m"}
+    pd.DataFrame(rows).to_json(path, orient="records", lines=True)
+    scores = ktc.evaluate(model, path)
+    for shown in (scores, scores.to_dict(), about_scores(scores), ktc.compare(model, model, path)):
+        assert "agreement" in repr(shown).lower() and "accuracy" not in repr(shown).lower()
+
+
 def test_long_labels_do_not_widen_the_confusion_matrix(page):
     header = re.search(r'<table class="confusion">\s*<tr>(.*?)</tr>', page.read_text("utf-8"))[1]
     assert re.findall(r">([^<]+)</th>", header)[1:] == ["1", "2"]

@@ -138,6 +138,12 @@ def test_compare_counts_copies_once(dense_model, own_copy):
     assert "on 2 rows" in found.headline() and found.changed.table["row"].tolist() == [1]
 
 
+def test_compare_follows_the_names_that_relabel_changed(untrained, tiny):
+    model = untrained()
+    found = ktc.compare(model, model.relabel({"pos": "nice"}), *tiny)
+    assert (len(found.changed), found.warnings) == (0, [])
+
+
 def test_compare_takes_models_with_other_classes(dense_file, untrained, tmp_path, capsys):
     untrained().save(tmp_path / "old.keras")
     assert main(["compare", str(tmp_path / "old.keras"), str(dense_file), "sample", "--json"]) == 0

@@ -139,6 +139,7 @@ def test_merging_ends_the_promise_and_adds_up_multi_label_odds(untrained, tiny):
 def test_compare_warns_of_renames_and_takes_the_mapping(dense_model, rows):
     mapping = {"shipping": "delivery"}
     renamed = dense_model.relabel(mapping)
+    del renamed.metadata["former_names"]  # As if it had been trained on renamed rows.
     with pytest.warns(UserWarning, match="only the old one has shipping.*delivery.*relabel"):
         assert ktc.compare(dense_model, renamed, *rows).verdict == "worse"
     for labels in (rows[1], [mapping.get(label, label) for label in rows[1]]):
