@@ -37,7 +37,9 @@ def recall(folder: Path, label: str, share: float = 0.9, draws: int = 20) -> Non
         for name, flagged in (flags | _peers_flags(own, fresh, label, share)).items():
             figures = flagged[np.array(fresh.labels) == label].mean(), flagged.mean()
             found.setdefault(name, []).append(figures)
-            typer.echo(f"{draw + 1} {name}: recall {figures[0]:.3f}, flags {figures[1]:.3f}", err=True)
+            typer.echo(
+                f"{draw + 1} {name}: recall {figures[0]:.3f}, flags {figures[1]:.3f}", err=True
+            )
     table = [
         [name, f"{sum(x >= share for x, _ in each)} of {draws}"]
         + [f"{100 * mean:.1f}" for mean in np.mean(each, 0)]
@@ -74,8 +76,9 @@ def _peers_flags(own: Rows, fresh: Rows, label: str, share: float) -> dict[str, 
 
 @app.command()
 def live(folder: Path, precision: float = 0.9, rows: int = 200, draws: int = 20) -> None:
-    """Calibrate on some ROWS of the FOLDER's test part, which is live traffic, and score the rest."""
-    model, traffic = ktc.train(*read(str(folder), "train"), verbose=False), read(str(folder), "test")
+    """Calibrate on some ROWS of the FOLDER's test part, its live traffic, and score the rest."""
+    model = ktc.train(*read(str(folder), "train"), verbose=False)
+    traffic = read(str(folder), "test")
     found = []
     for draw in range(draws):
         order = np.random.default_rng(draw).permutation(len(traffic.texts))

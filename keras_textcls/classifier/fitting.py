@@ -31,7 +31,8 @@ def read_rows(
     if validation is None:
         corpus, held = held_out(corpus, share, model.facts.seed)
     else:
-        held = reader.validation(validation).with_off_topic(corpus.off_topic)
+        held = reader.validation(validation).renamed(model.facts.former_names)
+        held = held.with_off_topic(corpus.off_topic)
         held.target_table(model.class_names)  # It refuses an unknown label before any work.
     return corpus, held and (held.in_scope() or None)  # Keras's metrics cannot count abstentions.
 

@@ -10,15 +10,15 @@ from keras_textcls.cli.flags import Output, TrainingFlags, WeightedFlags, chat_t
 from keras_textcls.cli.terminal import say, start_tensorflow
 from keras_textcls.data import (
     KnownColumns,
-    ReadOptions,
     atomic_path,
     check_model_path,
     check_writable,
+    inbox_options,
     open_examples,
+    open_inbox,
     read_classes,
     read_model_config,
 )
-from keras_textcls.data.sources import open_tables
 
 OptionalData = Annotated[
     list[str] | None,
@@ -86,15 +86,17 @@ def _prepare(
         raise ValueError("Name the labelled data, or give --classes and --unlabelled.")
     if training.classes is not None:
         read_classes(training.classes)
+    examples = None
     if data:
         old = read_model_config(training.like) if training.like else {"metadata": {}}
         known = {
             "multi_label": old.get("multi_label", False),
             "known": KnownColumns.of(old["metadata"]),
         }
-        open_examples(source(data), **known | reading.given())
+        examples = open_examples(source(data), **known | reading.given())
     if training.unlabelled not in (None, "-"):
-        open_tables(training.unlabelled, ReadOptions(encoding=reading.encoding), labelled=False)
+        columns = KnownColumns(examples.text_columns) if examples else KnownColumns()
+        open_inbox(training.unlabelled, known=columns, **inbox_options(reading.given(), examples))
     instructions = arguments.pop("instructions", "")
     if chat := chat_teacher(training.teacher, instructions):
         arguments["teacher"] = chat

@@ -87,10 +87,13 @@ def last_asked(facts: Facts) -> dict[str, Any]:
 
 
 def marked(model: TextModel, corpus: Corpus, labels: Labels | None = None) -> Corpus:
-    """The corpus with these off-topic labels; by default with its own, or else the model's."""
+    """The corpus with the names that `relabel` gave, and with these off-topic labels.
+
+    By default those are the corpus's own, or else the model's.
+    """
     if labels is None:
         labels = corpus.off_topic or model.facts.off_topic_labels
-    corpus = corpus.with_off_topic(as_labels(labels))
+    corpus = corpus.renamed(model.facts.former_names).with_off_topic(as_labels(labels))
     if not corpus.in_scope():
         raise ValueError("Every row is off-topic; add rows that have one of the model's classes.")
     return corpus

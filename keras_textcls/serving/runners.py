@@ -10,7 +10,7 @@ import numpy as np
 
 from keras_textcls.data.model_files import onnx_description, open_onnx, read_export_description
 
-BATCH_SIZE = 256
+BATCH_SIZE, BATCH_BYTES = 256, 1_000_000
 Answers = dict[str, np.ndarray]
 
 
@@ -40,7 +40,9 @@ class Runner(ABC):
         """Also give each answer's confidence, which need not be the highest probability."""
         most = self.description["input"]["max_bytes"]
         raw = [text[:most].encode(errors="replace") for text in texts]
-        batches = [self.run(raw[n : n + BATCH_SIZE]) for n in range(0, len(raw), BATCH_SIZE)]
+        costs = np.maximum(list(map(len, raw)), BATCH_BYTES // BATCH_SIZE)
+        starts = np.unique((np.cumsum(costs) - costs) // BATCH_BYTES, return_index=True)[1]
+        batches = [self.run(raw[a:b]) for a, b in itertools.pairwise([*starts, len(raw)])]
         found = {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
         probabilities, names = found["probabilities"], self.class_names
         if self.description["multi_label"]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keras_textcls.models import sizing
+from keras_textcls.models.class_promises import examples_needed
 from keras_textcls.models.lexicon import Vectors
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.text.corpus import Corpus
@@ -20,6 +21,8 @@ FOLDS = 5
 FOLDED_ROWS = 2000
 """Up to here, a validation split is too small to trust, and every row is validated in its turn."""
 FEWEST_RANDOM_ROWS = 30
+SPARE_EXAMPLES = 4
+"""With fewer than this many times the examples that a promise needs, it flags needlessly many."""
 
 
 class Fold(NamedTuple):
@@ -80,13 +83,20 @@ def lacks_random_rows(corpus: Corpus) -> bool:
 def split_rows(job: Job, folded_rows: int = FOLDED_ROWS) -> Split:
     """Up to `folded_rows` rows are cross-validated, unless the user chose a validation."""
     fair = fair_rows(job.corpus)
-    folded = len(job.corpus if folded_rows < FOLDED_ROWS else fair) <= folded_rows
+    folded = folded_rows > 0 and (len(fair) <= folded_rows or _promise_needs_folds(job, fair))
     settings = validation_settings(job, job.defaults.recipe(job, None), folded)
     if settings["validation_split"] is None:
         settings["validation_split"] = sizing.validation_share(max(len(fair), 1))
     if lacks_random_rows(job.corpus):
         return Split([], settings | {"folds": None})
     return split_as(dataclasses.replace(job, corpus=fair), settings, copy_groups)
+
+
+def _promise_needs_folds(job: Job, rows: Corpus) -> bool:
+    """Whether one held-out share would have too few examples of a class that has a promise."""
+    held = rows.rows_by_class(job.corpus.class_names()) * sizing.validation_share(len(rows))
+    promised = [*job.asked.recalls.items(), *job.asked.precisions.items()]
+    return any(held[index] < SPARE_EXAMPLES * examples_needed(share) for index, share in promised)
 
 
 def validation_settings(job: Job, recipe: Recipe, folded: bool) -> dict[str, Any]:

@@ -41,7 +41,8 @@ def validate(
     check_promise(job, plan)
     model = build(job, plan, progress)
     start = Snapshot.of(model)
-    state, version = checkpoint.state, digest([plan.version, model.encoder.vocabulary])
+    words = [*model.encoder.vocabulary, *model.encoder.fingerprints]
+    state, version = checkpoint.state, digest([plan.version, words])
     if state.version not in (None, version):  # The weights are for other answers or other words.
         progress.say("The teacher's answers have changed, so the student starts afresh.")
         state.forget_training()

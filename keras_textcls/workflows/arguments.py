@@ -71,7 +71,9 @@ def read_arguments(
     devices = resolve_strategy(request.strategy)  # Workers must connect before TensorFlow runs.
     warn_of_unused_gpu()
 
-    reader = Reader(multi_label, options, KnownColumns.of(vars(request.old)))
+    # A service that embeds texts may refuse a blank one, which teaches nothing anyway.
+    known = KnownColumns.of(vars(request.old))
+    reader = Reader(multi_label, options, known, skip_blanks=function is not None)
     if texts is None:  # The model should look for the same columns when it predicts.
         corpus = Corpus([], multi_label)
         corpus.columns = KnownColumns(as_labels(options.get("text_column")) or reader.known.texts)
@@ -92,7 +94,7 @@ def read_arguments(
         facts.former_names = {old: new for old, new in former if not is_among(old, names)}
     if teacher is not None:
         # With no labelled data, the options for reading can only be meant for the unlabelled.
-        reader = reader if texts is None else reader.for_other_files()
+        reader = reader if texts is None else reader.for_other_files(corpus)
         teaching = _teaching(request, corpus, reader, recipe, descriptions)
         teaching = dataclasses.replace(
             teaching,

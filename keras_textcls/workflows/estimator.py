@@ -3,6 +3,7 @@
 import copy
 import difflib
 import inspect
+import os
 import tempfile
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +22,7 @@ _SETTINGS = set(inspect.signature(train).parameters) - {
     "arguments",
 }
 _SHARED = ("teacher", "like", "backbone", "strategy")
+_HOLD_TEXTS = ("unlabelled", "validation")
 _NOT_A_MATRIX = (
     "For multi-label data, y is a matrix of 0s and 1s with a column for each class; "
     "MultiLabelBinarizer makes one from lists of labels."
@@ -29,6 +31,8 @@ _NOT_A_MATRIX = (
 
 class SklearnClassifier(ClassifierMixin, BaseEstimator):
     """Works in `Pipeline`, `cross_val_score` and `GridSearchCV`, and can be pickled.
+
+    The pickle of a fitted one leaves out the texts that you gave as `unlabelled` or `validation`.
 
     `X` is raw texts. `y` is their labels, or for multi-label data a matrix of 0s and 1s. `predict`
     never abstains, since scikit-learn's metrics need an answer for every row.
@@ -134,6 +138,12 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
             with tempfile.TemporaryDirectory() as scratch:
                 self.model_.save(path := Path(scratch, "model.keras"))
                 state["model_"] = path.read_bytes()
+            # A fitted estimator is handed to others, so it must not hold the user's texts.
+            state["_settings"] = {
+                name: x
+                for name, x in self._settings.items()
+                if name not in _HOLD_TEXTS or isinstance(x, str | os.PathLike | float | int | None)
+            }
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

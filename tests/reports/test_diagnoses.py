@@ -56,3 +56,11 @@ def test_rows_that_were_picked_for_being_hard_are_not_scored(untrained, tmp_path
     path.write_text("\n".join(rows))
     with pytest.warns(UserWarning, match="All these rows were picked for being hard"):
         assert ktc.evaluate(model, path).rows == 2
+
+
+def test_evaluate_reads_the_names_from_before_relabel(untrained, tiny):
+    model = untrained().relabel({"pos": "nice"})
+    assert ktc.evaluate(model, *tiny).per_class["support"].to_dict() == {"neg": 16, "nice": 16}
+    with pytest.raises(ValueError, match="renamed") as refusal:
+        ktc.evaluate(model, ["good"], ["fine"])
+    assert str(refusal.value).count("--off-topic") == 1

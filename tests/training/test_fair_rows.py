@@ -34,6 +34,13 @@ def test_only_random_rows_are_held_out_and_all_the_others_are_learned(sample, ar
     assert all(set(range(60, 200)) <= set(fold.training.rows) for fold in plan.folds)
 
 
+@pytest.mark.parametrize(("label", "folds"), [("rare", 5), ("common", 1)])
+def test_a_promise_for_a_small_class_gets_all_its_rows(label, folds):
+    texts, labels = [f"word{n}" for n in range(2500)], ["rare"] * 50 + ["common"] * 2450
+    job, _ = read_arguments(texts, labels, Request(recall={label: 0.9}), None)
+    assert len(untaught_plan(job, None, State()).folds) == folds
+
+
 def test_with_too_few_random_rows_the_accuracy_is_unknown(sample):
     job, plan = planned(sample, 10)
     found = uncalibrated(job, plan)

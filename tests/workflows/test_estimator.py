@@ -35,6 +35,13 @@ def test_a_grid_search_over_a_pipeline_and_a_pickle_of_it(tiny):
     assert best.predict(["good", "bad"]).tolist() == ["pos", "neg"]
 
 
+def test_a_fitted_estimators_pickle_holds_no_texts(tiny):
+    rows = ["good film for 4111 1111", "bad film"], ["pos", "neg"]
+    estimator = ktc.SklearnClassifier(**SMALL | {"validation": rows, "epochs": 1})
+    assert b"4111 1111" in pickle.dumps(estimator)  # A worker still needs them.
+    assert b"4111 1111" not in pickle.dumps(estimator.fit(*tiny))
+
+
 def test_a_matrix_of_labels_is_multi_label(tiny):
     labels = np.array(
         [["good" in text, 0, "film" in text or "awful" in text] for text in tiny[0]], int
