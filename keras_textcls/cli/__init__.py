@@ -12,6 +12,7 @@ from keras_textcls import __version__
 from keras_textcls.cli import (
     deploying,
     inspecting,
+    label_page,
     labelling,
     learning,
     maintaining,
@@ -27,6 +28,7 @@ _USAGE_ERROR: Any = next(x for x in typer.BadParameter.__mro__ if x.__base__ is 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     inspecting.inspect,
+    label_page.label,
     learning.train,
     learning.tune,
     using.evaluate,

@@ -15,6 +15,7 @@ from keras_textcls.models.targets import targets_for
 from keras_textcls.teachers import matching
 from keras_textcls.teachers.answers_file import Entry
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
+from keras_textcls.teachers.learner import Features, Learned, Learner
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.text import sketches
 from keras_textcls.text.corpus import Corpus
@@ -25,12 +26,17 @@ from keras_textcls.training.state import Texts
 from keras_textcls.transformer.head import Head, fit_head, sample_for_head, set_head
 from keras_textcls.transformer.word_table import WordTable
 
+CHUNK = 5000
 Embed = Callable[..., np.ndarray]
 """From texts, and a `Track`, to their vectors."""
 
 
 class FrozenLabeller(Labeller):
-    """Its head learns from the labels, the classes' names, and any paid answers."""
+    """Learns from the labels, the classes' names, and any paid answers.
+
+    Named classes with labels get the `Learner` of the labelling loop. Names alone and paid answers,
+    which may be wrong, are matched. Labels without names get a logistic regression.
+    """
 
     def __init__(
         self,
@@ -48,13 +54,18 @@ class FrozenLabeller(Labeller):
         self._uses_names = (teaching.named or bool(teaching.answers)) and not classes.multi_label
         self._fitted: dict[tuple[bytes, tuple[int, ...]], matching.Matched] = {}
         self._last_head: Head | None = None
+        self._learns = teaching.named and not teaching.answers and len(job.corpus) > 0
 
     def validated(self, folds: Sequence[Fold]) -> list[tuple[Fold, np.ndarray]]:
         found = []
         for fold in folds:
-            head = self.fit(fold.training, {}).head
-            vectors = self._vectors_of(list(fold.held.each_text()), "validation")
-            found.append((fold, self._probabilities(head, vectors)))
+            texts = list(fold.held.each_text())
+            vectors = self._vectors_of(texts, "validation")
+            if self._learns:
+                features = self._learner.features(texts, vectors)
+                found.append((fold, self._learn(fold.training).predict(features)))
+            else:
+                found.append((fold, self._probabilities(self.fit(fold.training, {}).head, vectors)))
         return found
 
     def soft_labels(self, folds: Sequence[Fold]) -> SoftLabels:
@@ -64,10 +75,15 @@ class FrozenLabeller(Labeller):
 
     def label(self, labelled: Corpus | None, answers: Mapping[int, Entry]) -> np.ndarray:
         """Probabilities for the real and the made-up texts. By default it knows all the labels."""
-        matched = self.fit(self._job.corpus if labelled is None else labelled, answers)
-        made_up = self._probabilities(matched.head, self._vectors_of(self.texts.made_up, "made-up"))
-        self._last_head = matched.head
-        return np.concatenate([matched.probabilities[len(self._job.corpus) :], made_up])
+        labelled = self._job.corpus if labelled is None else labelled
+        if self._learns:
+            real, predict = self._learn(labelled)
+            made_up = [predict(features) for features in self._made_up_features]
+        else:
+            real, self._last_head = self.fit(labelled, answers)
+            vectors = self._vectors_of(self.texts.made_up, "made-up")
+            made_up = [self._probabilities(self._last_head, vectors)]
+        return np.concatenate([real[len(self._job.corpus) :], *made_up])
 
     def fit(self, labelled: Corpus, answers: Mapping[int, Entry]) -> matching.Matched:
         """For `vectors`. `answers` go by each text's place among the real ones."""
@@ -100,6 +116,24 @@ class FrozenLabeller(Labeller):
         model.seen = sketches.with_rows("", job.corpus)
         model.compile_from_recipe()
         return model
+
+    def _learn(self, labelled: Corpus) -> Learned:
+        usable = labelled.take(labelled.rows[labelled.weights[labelled.rows] > 0])
+        targets = usable.targets(self._classes.names)
+        if not self._classes.multi_label:  # The target of an off-topic row is -1, the last column.
+            targets = np.eye(len(self._classes.columns))[targets]
+        return self._learner(usable.rows, targets)
+
+    @functools.cached_property
+    def _learner(self) -> Learner:
+        texts = [*self._job.corpus.each_text(), *self.texts.real]
+        return Learner(texts, self._matcher, self._classes.multi_label)
+
+    @functools.cached_property
+    def _made_up_features(self) -> list[Features]:
+        texts, vectors = self.texts.made_up, self._vectors_of(self.texts.made_up, "made-up")
+        parts = [slice(start, start + CHUNK) for start in range(0, len(texts), CHUNK)]
+        return [self._learner.features(texts[part], vectors[part]) for part in parts]
 
     def _match(self, labelled: Corpus, answers: Mapping[int, Entry]) -> matching.Matched:
         known, trusted = np.full(len(self.vectors), -1), np.zeros(len(self.vectors), bool)

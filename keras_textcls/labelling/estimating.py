@@ -1,0 +1,90 @@
+"""How right the model is, from the texts that were drawn at random."""
+
+import dataclasses
+
+import numpy as np
+from scipy.special import betaincinv
+
+from keras_textcls.teachers.learner import Learner
+
+FEWEST_ROWS = 20
+FOLDS = 5
+CONFIDENCE = 0.95
+RECENT = 50
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate:
+    """The accuracy on random texts, each scored by a model that had not learned from it.
+
+    With multi-label data, a text is right only if all its labels are.
+
+    Attributes:
+        interval: Holds the true accuracy with 95% confidence.
+        rows: How many random texts were answered.
+        history: Pairs of a number of answers and the accuracy, on these same texts, of a model that
+            learned only so many.
+        gain: The accuracy that the last 50 answers added, judged by the guesses that they changed
+            in the whole inbox. It is less noisy than `history`.
+    """
+
+    accuracy: float
+    interval: tuple[float, float]
+    rows: int
+    history: list[tuple[int, float]] = dataclasses.field(repr=False)
+    gain: float = dataclasses.field(repr=False)
+
+
+def estimate(
+    learner: Learner, rows: np.ndarray, targets: np.ndarray, random: np.ndarray
+) -> Estimate | None:
+    """From the answers, oldest first, of which `random` marks those that were drawn at random."""
+    count = int(random.sum())
+    if count < FEWEST_ROWS:
+        return None
+    stops = [len(rows) * quarters // 4 for quarters in range(5)]
+    hits = [_hits(learner, rows, targets, random, stop) for stop in stops]
+    history = [(stop, hit / count) for stop, hit in zip(stops, hits, strict=True)]
+    gain = _gain(learner, rows, targets)
+    return Estimate(hits[-1] / count, _interval(hits[-1], count), count, history, gain)
+
+
+def decided(probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
+    """Marks the classes that each text gets."""
+    if multi_label:
+        return probabilities >= 0.5
+    return np.arange(probabilities.shape[1]) == probabilities.argmax(1)[:, None]
+
+
+def _hits(
+    learner: Learner, rows: np.ndarray, targets: np.ndarray, random: np.ndarray, stop: int
+) -> int:
+    """How many random texts a model gets right that learns from the first `stop` other answers."""
+    folds, hits = np.where(random, np.cumsum(random) % FOLDS, -1), 0
+    for fold in range(FOLDS):
+        held = folds == fold
+        known = np.flatnonzero(~held[:stop])
+        guessed = learner(rows[known], targets[known]).probabilities[rows[held]]
+        hits += int((decided(guessed, learner.multi_label) == targets[held]).all(1).sum())
+    return hits
+
+
+def _interval(hits: int, count: int) -> tuple[float, float]:
+    """Clopper and Pearson's interval, which holds near 100% too."""
+    tail, misses = (1 - CONFIDENCE) / 2, count - hits
+    low = betaincinv(hits, misses + 1, tail) if hits else 0.0
+    high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1.0
+    return float(low), float(high)
+
+
+def _gain(learner: Learner, rows: np.ndarray, targets: np.ndarray) -> float:
+    """How much likelier today's model finds its own guesses than those of the earlier one."""
+    now = learner(rows, targets).probabilities
+    before = learner(rows[:-RECENT], targets[:-RECENT]).probabilities
+
+    def chances(probabilities: np.ndarray) -> np.ndarray:
+        marks = decided(probabilities, learner.multi_label)
+        return np.where(marks, now, 1 - now).prod(1) if learner.multi_label else now[marks]
+
+    gains = np.delete(chances(now) - chances(before), rows)
+    return float(gains.mean()) if len(gains) else 0.0
