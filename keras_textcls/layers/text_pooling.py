@@ -86,4 +86,5 @@ class TextPooling(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "TextPooling":
-        return cls(**{"padding_value": None if config["mode"] == "signed_max" else 0.0} | config)
+        released = {"padding_value": None if config["mode"] == "signed_max" else 0.0}
+        return super().from_config(released | config)

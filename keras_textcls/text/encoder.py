@@ -154,7 +154,8 @@ class TextEncoder:
     def from_config(cls, config: dict[str, Any]) -> "TextEncoder":
         words = config["vocabulary"].split(" ") if config["vocabulary"] else []
         keys = np.frombuffer(base64.b64decode(config.get("fingerprints", "")), "<i4").tolist()
-        return cls(**config | {"vocabulary": words, "fingerprints": keys})
+        config = config | {"vocabulary": words, "fingerprints": keys}
+        return cls(**config)
 
     def __repr__(self) -> str:
         return (
