@@ -68,7 +68,7 @@ def drift(
         fresh = rows.take(random.permutation(np.flatnonzero(labels == intent))[:added]).texts
         found = ktc.monitor(model, fresh + same[len(fresh) :], reference=reference, top=LISTED)
         alarms += found.changed
-        listed.append(int((found.table["row"] <= len(fresh)).sum()))
+        listed.append(int((found.texts.table["row"] <= len(fresh)).sum()))
     results = [
         ["Alarms with a new intent", f"{alarms} of {len(listed)}"],
         ["Alarms with no change", f"{false_alarms} of {len(listed)}"],

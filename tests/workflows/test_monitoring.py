@@ -66,7 +66,8 @@ def test_texts_that_always_recur_are_no_change_in_a_smaller_set(dense_model, mon
     """They are half of each set's rows, but a larger share of the small set's distinct texts."""
     rare = [f"{a} {b}" for a, b in zip(months[0] * 3, months[1] + months[0][::-1] * 2, strict=True)]
     rare = np.random.default_rng(0).permutation(rare).tolist()
-    found = ktc.monitor(dense_model, rare[:72] + GIFTS * 2, reference=rare[72:720] + GIFTS * 18)
+    usual = [f"I was charged twice on invoice {n}" for n in range(72)]
+    found = ktc.monitor(dense_model, rare[:72] + usual, reference=rare[72:720] + usual * 9)
     assert not found.changed
 
 
