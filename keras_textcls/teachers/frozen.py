@@ -23,7 +23,8 @@ from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.state import Texts
-from keras_textcls.transformer.head import Head, fit_head, sample_for_head, set_head
+from keras_textcls.transformer.head import fit_head, sample_for_head, set_head
+from keras_textcls.transformer.regression import Head
 from keras_textcls.transformer.word_table import WordTable
 
 CHUNK = 5000
@@ -166,12 +167,12 @@ class FrozenLabeller(Labeller):
 
     @functools.cached_property
     def _matcher(self) -> matching.Matcher:
-        descriptions, names = self._classes.descriptions, list(map(str, self._classes.names))
-        prompts = [matching.prompts(name, descriptions.get(name, "")) for name in names]
-        prompts += [[]] * (len(self._classes.columns) - len(names))
-        vectors = self._embed([text for texts in prompts for text in texts], None)
-        ends = np.cumsum(list(map(len, prompts)))[:-1]
-        return matching.Matcher(self.vectors, np.split(vectors, ends))
+        classes = self._classes
+        described = {name: classes.descriptions.get(name, "") for name in map(str, classes.names)}
+        off_topic = len(classes.columns) > len(classes.names)
+        return matching.matcher_for(
+            self.vectors, lambda x: self._embed(x, None), described, off_topic
+        )
 
     def _probabilities(self, head: Head, vectors: np.ndarray) -> np.ndarray:
         found = np.array(targets_for(self._classes.multi_label).probabilities(head.logits(vectors)))

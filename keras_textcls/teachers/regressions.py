@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from keras_textcls.teachers.neighbours import Inbox
-from keras_textcls.transformer.head import Head
+from keras_textcls.transformer.regression import Head, regress, softmax
 
 LANDMARKS = 1500
 """The most answered texts that the kernel compares a text with. All are learned from."""
@@ -14,15 +14,7 @@ BLOCK = 4096
 ROWS_TO_CALIBRATE = 1500
 HEAD_SHARPNESS = 20.0
 HEAD_STEPS = 30
-HEAD_PENALTY = 0.003
-BIAS_INPUT = 0.2
-"""The constant feature. At about the size of the others, it keeps the solver quick."""
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """The floor keeps out subnormal numbers, which make matrix products very slow."""
-    powers = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -30))
-    return np.asarray(powers / powers.sum(1, keepdims=True), np.float32)
+HEAD_PENALTY = 0.05
 
 
 class KernelRidge:
@@ -92,21 +84,6 @@ def linear_head(
     """
     mean, variance = vectors.mean(0), max(float(vectors.var(0).mean()), 1e-9)
     mapping = inbox.whitener / np.float32(np.sqrt(variance * len(mean)))
-    features = np.c_[(vectors - mean) @ mapping, np.full(len(vectors), BIAS_INPUT)].astype(
-        np.float32
-    )
-    start = HEAD_SHARPNESS * np.pad(centres.T, ((0, 1), (0, 0)))
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        change = flat.reshape(start.shape).astype(np.float32)
-        guessed = softmax(features @ (start + change))
-        value = -(probabilities * np.log(guessed)).sum(dtype=np.float64)
-        slope = features.T @ (guessed - probabilities) + HEAD_PENALTY * change
-        return value + HEAD_PENALTY * (flat @ flat) / 2, slope.ravel().astype(np.float64)
-
-    options = {"maxfun": HEAD_STEPS, "maxcor": 5}
-    best = optimize.minimize(
-        loss, np.zeros(start.size), method="L-BFGS-B", jac=True, options=options
-    )
-    weights = (start + best.x.reshape(start.shape)).astype(np.float32)
-    return Head(mean, variance, mapping @ weights[:-1] * variance**0.5, BIAS_INPUT * weights[-1])
+    features, start = (vectors - mean) @ mapping, HEAD_SHARPNESS * centres.T
+    kernel, bias = regress(features, probabilities, HEAD_PENALTY, HEAD_STEPS, start)
+    return Head(mean, variance, mapping @ kernel * variance**0.5, bias)

@@ -39,6 +39,8 @@ WORD_BLOCKS = 6
 """Of a backbone, for a word alone. Later blocks cost as much, and make its vector no better."""
 WRITE_EVERY = 2000
 FUNCTION_CHUNK = 128
+FOR_BLANK = "-"
+"""Is encoded in the place of a blank text, which embedding services reject."""
 PROBES = (
     "I was charged twice for the same order.",
     "What a WONDERFUL film, and how badly it ends!",
@@ -74,6 +76,7 @@ class Embedder(ABC):
             track: Wraps the chunks that have to be computed, given their number. They come in a
                 shuffled order, so the first ones tell how long the rest will take.
         """
+        texts = [text if text.strip() else FOR_BLANK for text in texts]
         missing = [text for text in dict.fromkeys(texts) if text not in self._known]
         if missing and self._disk:
             self._known |= self._disk.read(missing)

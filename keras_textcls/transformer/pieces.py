@@ -81,10 +81,13 @@ class PieceEncoder(TextEncoder):
         pieces: The tokenizer, as `describe_pieces` gives it.
         max_words: Pieces read from the start of a text, the special ones included.
         tokenizer: Finds the words that explanations and the linear branch speak of.
+        **reading: `max_bytes` and `min_messages`, for a linear branch; see `TextEncoder`.
     """
 
-    def __init__(self, pieces: str, max_words: int = 128, tokenizer: str = "unicode") -> None:
-        super().__init__((), " ", tokenizer, max_words, max_characters=1)
+    def __init__(
+        self, pieces: str, max_words: int = 128, tokenizer: str = "unicode", **reading: Any
+    ) -> None:
+        super().__init__((), " ", tokenizer, max_words, max_characters=1, **reading)
         self.pieces = pieces
         self._about = about = json.loads(pieces)
         self.vocabulary = tuple(about["vocabulary"])
@@ -140,7 +143,7 @@ class PieceEncoder(TextEncoder):
 
     def _ids(self, texts: Any) -> tf.RaggedTensor:
         texts = tf.reshape(tf.convert_to_tensor(texts, tf.string), [-1])
-        texts = tidy(tf.strings.substr(texts, 0, self.max_bytes))
+        texts = tidy(tf.strings.substr(texts, 0, self.network_bytes))
         if "prompt" in self._about:
             texts = tf.strings.join([self._about["prompt"], texts])
         if self._about.get("lower"):
@@ -174,7 +177,8 @@ class PieceEncoder(TextEncoder):
         return pieces.with_flat_values(self.tables[0].lookup(pieces.flat_values))
 
     def get_config(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("pieces", "max_words", "tokenizer")}
+        names = "pieces", "max_words", "tokenizer", "max_bytes", "min_messages"
+        return {name: getattr(self, name) for name in names}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "PieceEncoder":

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from keras_textcls.teachers.choosing import choose
-from keras_textcls.teachers.matching import Matched, Matcher, match, prompts
+from keras_textcls.teachers.matching import TEMPLATES, Matched, Matcher, prompts
 from keras_textcls.teachers.neighbours import inbox_of, unit
-from keras_textcls.teachers.regressions import KernelRidge, calibration, softmax
+from keras_textcls.teachers.regressions import KernelRidge, calibration
+from keras_textcls.transformer.regression import softmax
 
 WIDTH = 48
 
@@ -23,7 +24,7 @@ def clouds(sizes, noise=1.3, name_noise=1.3):
 
 def matched(vectors, names, known=None, trusted=True):
     known = np.full(len(vectors), -1) if known is None else known
-    return match(vectors, names, known, np.full(len(vectors), trusted))
+    return Matcher(vectors, names)(known, np.full(len(vectors), trusted))
 
 
 def accuracy(scores, truth):
@@ -61,9 +62,45 @@ def test_a_number_is_no_name_but_its_description_counts():
 def test_names_alone_beat_the_nearest_name_and_keep_the_shares(sizes):
     vectors, truth, names = clouds(sizes)
     result = matched(vectors, names)
-    plain = accuracy(unit(vectors) @ unit(np.concatenate(names)).T, truth)
+    plain = accuracy(nearest_name(vectors, names), truth)
     assert accuracy(result.probabilities, truth) > max(plain + 0.1, 0.9)
     assert result.probabilities.mean(0) == pytest.approx(np.array(sizes) / len(truth), abs=0.05)
+
+
+def nearest_name(vectors, names):
+    return unit(vectors) @ unit(np.concatenate(names)).T
+
+
+@pytest.mark.parametrize("others", [30, 7, 3, 1, 0])
+def test_an_inbox_of_mostly_one_class_is_matched_as_well_as_by_the_nearest_name(others):
+    vectors, truth, names = clouds([200] + [others] * 7, name_noise=0.5)
+    plain = accuracy(nearest_name(vectors, names), truth)
+    assert plain > 0.9 and accuracy(matched(vectors, names).probabilities, truth) > plain - 0.02
+
+
+def test_clusters_that_cut_across_the_classes_do_not_replace_them():
+    """As issues cluster by their project, whether they are bugs or questions."""
+    vectors, truth, names = clouds([200] * 3, noise=1.0, name_noise=0.5)
+    projects = 4 * np.random.default_rng(2).normal(size=(3, WIDTH))
+    names_axes = np.linalg.qr((np.concatenate(names) - np.mean(names, 0))[:2].T)[0]
+    projects -= 0.9 * projects @ names_axes @ names_axes.T
+    vectors = vectors + projects[np.arange(len(truth)) % 3]
+    plain = accuracy(nearest_name(vectors, names), truth)
+    assert plain > 0.7 and accuracy(matched(vectors, names).probabilities, truth) > plain - 0.05
+
+
+@pytest.mark.parametrize(
+    ("strays", "subject_of_all"), [(0, False), (0, True), (10, False), (100, False)]
+)
+def test_the_last_class_gets_the_texts_on_other_subjects_and_no_others(strays, subject_of_all):
+    vectors, truth, names = clouds([60] * 4 + [strays // 5] * 5 + [0] * 20, 0.7, 0.5)
+    subjects = [*names[4:], *[vectors[truth < 4].mean(0, keepdims=True)] * subject_of_all]
+    subjects = np.repeat(np.concatenate(subjects), len(TEMPLATES), 0)
+    matcher = Matcher(vectors, [*names[:4], subjects], off_topic=True)
+    found = matcher(np.full(len(truth), -1), truth < 0).probabilities
+    assert found.sum(1) == pytest.approx(1, abs=1e-4)
+    assert accuracy(found[truth < 4], truth[truth < 4]) > 0.98
+    assert (found[truth >= 4].argmax(1) == 4).sum() >= 0.8 * strays
 
 
 def test_the_head_carries_over_to_other_texts_at_any_scale():

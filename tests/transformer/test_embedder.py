@@ -29,7 +29,7 @@ from keras_textcls.transformer.vector_cache import VectorCache
 from tools.reference_vectors import VARIANTS, write_variant
 from tools.tiny_backbone import write_backbone
 
-TEXTS = ["a secret text", "another one", "a secret text", ""]
+TEXTS = ["a secret text", "another one", "a secret text", "?"]
 
 
 @pytest.fixture(autouse=True)
@@ -88,6 +88,10 @@ def test_a_damaged_vector_is_computed_again_and_nothing_is_unpickled(damage, cac
     assert len(asked_of(Letters(), ["tea", "toast"])) == 1
     assert asked_of(Letters(), ["tea", "toast"]) == []
     assert not (tmp_path / "unpickled").exists()
+
+
+def test_a_blank_text_never_reaches_the_encoder():
+    assert asked_of(Letters(), ["", " \n", "\u3000", "tea"]) == ["-", "tea"]
 
 
 def test_a_function_is_known_by_its_answers_and_not_by_its_name():
@@ -185,8 +189,8 @@ def test_a_function_may_answer_in_any_usual_form(form):
         (lambda texts: np.ones((len(texts), 5, 3)), r"shape \(4, 5, 3\)"),
         (lambda texts: np.eye(len(texts)), "of 4 numbers, and then of 3"),
         (
-            lambda texts: [[len(text) or np.nan] for text in texts],
-            "NaN or infinity for the text ''",
+            lambda texts: [[len(text) - 1 or np.nan] for text in texts],
+            "NaN or infinity for the text '[?]'",
         ),
     ],
 )
@@ -220,6 +224,17 @@ def test_backbones_that_give_other_vectors_have_other_identities(tmp_path):
     identities.append(BackboneEmbedder(backbones[0], max_words=9).identity)
     assert len(set(identities)) == len(identities)
     assert BackboneEmbedder(load("plain", "elsewhere")).identity == identities[0]
+
+
+def test_a_head_finds_a_rare_class_and_is_as_sure_as_it_is_right():
+    random = np.random.default_rng(0)
+    labels = random.choice(3, 2400, p=[0.9, 0.07, 0.03])
+    vectors = 2.5 * np.eye(30)[labels] + random.normal(size=(len(labels), 30))
+    corpus = Reader().corpus([f"text {n}" for n in range(400)], labels[:400])
+    found = scipy.special.softmax(fit_head(vectors[:400], corpus, [0, 1, 2]).logits(vectors), 1)
+    right, labels = (found.argmax(1) == labels)[400:], labels[400:]
+    assert right[labels == 2].mean() > 0.6 and right.mean() > 0.93
+    assert found[400:].max(1).mean() == pytest.approx(right.mean(), abs=0.04)
 
 
 def test_a_model_with_a_head_gives_the_heads_answers(tiny, tmp_path):
