@@ -26,6 +26,9 @@ ROUNDS = 5
 RANDOM_SHARE = 0.2
 """Spend at least this share of the budget on random texts, and at most on checking the teacher."""
 MOST_JUDGED = 200
+SOFTENING = 0.4
+"""The power of the probabilities that texts are chosen by. Without it only the hardest texts get
+an answer, and a group of texts that the encoder misreads with confidence is never corrected."""
 
 
 class PaidLabeller(Labeller):
@@ -76,11 +79,9 @@ class PaidLabeller(Labeller):
         rows, answers = self._rows([*real, *made_up]), self._answers()
         if not answers and self._by_agreement:
             raise ValueError(f"The teacher {self.name} gave no usable answer, so nothing is known.")
-        random = [place for place, entry in answers.items() if entry.random]
-        held = np.array(random[: self._held_count()] if self._by_agreement else [], int)
+        held, kept = self._divided(answers)
         *of_folds, last = [rows] * (len(folds) + 1)
         if self._local:
-            kept = {place: answers[place] for place in sorted(set(answers) - set(held.tolist()))}
             of_folds = [self._local.label(fold.training, kept) for fold in folds]
             last = self._local.label(None, answers)
             for each in (*of_folds, last):  # Where the user had made-up texts asked about.
@@ -102,19 +103,31 @@ class PaidLabeller(Labeller):
                 self._ask(self.texts.made_up, f"Asking {self.name} about made-up texts", False)
             return
         drawn = sum(entry.random for entry in self._file.entries.values())
-        wanted = max(self._held_count() * self._by_agreement, math.ceil(RANDOM_SHARE * budget))
+        wanted = max(self._held_count(), math.ceil(RANDOM_SHARE * budget))
         first = self._new(real)[: max(wanted - drawn, 0)]
         self._ask(first, f"Asking {self.name} about random texts", True)
-        size, skipped = math.ceil((budget - wanted) / ROUNDS), len(self._job.corpus)
-        while self._left() and (new := set(self._new(real))):
-            matched = self._local.fit(self._job.corpus, self._answers())
-            asked = np.array([True] * skipped + [text not in new for text in real])
-            count = min(max(size, 1), self._left())
-            places = choose(
-                self._local.vectors, matched, asked, count, self._job.seed + self._left()
-            )
+        while self._left() and self._new(real):
+            count = min(math.ceil((budget - wanted) / ROUNDS) or 1, self._left())
             title = f"Asking {self.name} about the most useful texts"
-            self._ask([real[place - skipped] for place in places], title, False)
+            self._ask(self._most_useful(self._local, count), title, False)
+
+    def _most_useful(self, local: FrozenLabeller, count: int) -> list[str]:
+        """The held-out answers play no part, since the student that they judge must do without."""
+        real, labelled = self.texts.real, len(self._job.corpus)
+        new, (held, kept) = set(self._new(real)), self._divided(self._answers())
+        matched = local.fit(self._job.corpus, kept)
+        rows = np.delete(np.arange(labelled + len(real)), labelled + held)
+        asked = np.array([True] * labelled + [text not in new for text in real])[rows]
+        soft = matched.probabilities[rows] ** SOFTENING
+        softened = matched._replace(probabilities=soft / soft.sum(1, keepdims=True))
+        chosen = choose(local.vectors[rows], softened, asked, count, self._job.seed + self._left())
+        return [real[row - labelled] for row in rows[chosen]]
+
+    def _divided(self, answers: dict[int, Entry]) -> tuple[np.ndarray, dict[int, Entry]]:
+        """The places of the random texts that measure agreement, and the other answers."""
+        held = [place for place, entry in answers.items() if entry.random][: self._held_count()]
+        kept = {place: answers[place] for place in sorted(set(answers).difference(held))}
+        return np.array(held, int), kept
 
     def _ask(self, texts: list[str], title: str, random: bool) -> None:
         with self._file.opened():
@@ -154,7 +167,7 @@ class PaidLabeller(Labeller):
 
     def _held_count(self) -> int:
         asked = min(max(self._budget, len(self._file.paid_for)), len(self.texts.real))
-        return min(MOST_RESERVED, int(self._held_share * asked))
+        return min(MOST_RESERVED, int(self._held_share * asked)) if self._by_agreement else 0
 
     def _rows_to_judge(self, plan: Plan) -> Corpus:
         """A sample of the labelled rows, on which the teacher is compared with the labels."""

@@ -60,6 +60,14 @@ def test_a_function_that_gives_names_gets_no_made_up_text_unless_asked(plan_of, 
     assert len(llm.asked) == 160 + plan.facts["teacher"]["augmented"] > 160
 
 
+def test_the_held_out_answers_do_not_steer_the_choice_of_texts(ask, world, llm, tmp_path):
+    held = list(ask(budget=50).validation.each_text())
+    first, llm.asked = llm.asked, []
+    llm.answer[0] = lambda text: "tool" if text in held else world.label(text)
+    ask(budget=50, answers=tmp_path / "other.jsonl")
+    assert llm.asked == first and {world.label(text) for text in held} != {"tool"}
+
+
 def test_the_default_budget_is_a_thousand(plan_of, world, llm):
     plan_of(*world.rows(60), teacher=llm, unlabelled=world.texts(1200))
     assert len(llm.asked) == 1000
