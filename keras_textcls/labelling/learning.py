@@ -2,27 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from keras_textcls.labelling.estimating import Estimate, estimate
 from keras_textcls.labelling.inbox import Inbox, is_reserved
 from keras_textcls.labelling.picking import pick
-from keras_textcls.labelling.pool import Basis, Pool
+from keras_textcls.labelling.pool import Basis, Fit, Pool
 from keras_textcls.labelling.sheet import RANDOM, Contents
-from keras_textcls.teachers.learner import Learned
 
 PICKS = 40
-
-
-class Fit(NamedTuple):
-    """The model after some answers, and the texts that it would most like answered next."""
-
-    contents: Contents
-    basis: Basis
-    learned: Learned
-    picks: list[str]
 
 
 class Learning:

@@ -10,10 +10,11 @@ import numpy as np
 
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.labelling.sheet import NONE_OF_THESE, Contents
-from keras_textcls.teachers.learner import MOST_IN_KERNEL, Features, Learner
+from keras_textcls.teachers.learner import MOST_IN_KERNEL, Learned, Learner
 from keras_textcls.teachers.matching import Matcher, prompts
 from keras_textcls.teachers.sampling import LONGEST_TEXT
 from keras_textcls.text import sketches
+from keras_textcls.text.corpus import group_of
 from keras_textcls.transformer.embedder import Embedder
 
 MOST_TEXTS = 4000
@@ -32,6 +33,15 @@ class Basis(NamedTuple):
     places: dict[bytes, int]
     texts: list[str]
     columns: dict[str, str]
+
+
+class Fit(NamedTuple):
+    """The model after some answers, and the texts that it would most like answered next."""
+
+    contents: Contents
+    basis: Basis
+    learned: Learned
+    picks: list[str]
 
 
 class Pool:
@@ -79,10 +89,16 @@ class Pool:
             self._basis = Basis(learner, {key: n for n, key in enumerate(keys)}, texts, columns)
         return self._basis
 
-    def features(self, basis: Basis, texts: list[str], contents: Contents) -> Features:
-        """Of texts outside the pool."""
-        guesses = self._guesses(texts, list(basis.columns), contents)
-        return basis.learner.features(texts, self.embed(texts), guesses)
+    def probabilities(self, fit: Fit, texts: list[str]) -> np.ndarray:
+        """For any texts. The encoder reads those outside the pool, unless they are blank."""
+        places = np.array([fit.basis.places.get(group_of(text), -1) for text in texts])
+        probabilities = fit.learned.probabilities[places]
+        outside = (places < 0) & list(map(bool, texts))
+        if others := list(itertools.compress(texts, outside)):
+            guesses = self._guesses(others, list(fit.basis.columns), fit.contents)
+            features = fit.basis.learner.features(others, self.embed(others), guesses)
+            probabilities[outside] = fit.learned.predict(features)
+        return probabilities
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Texts are cut as `train` cuts them, so that it finds their vectors in the cache."""

@@ -20,11 +20,10 @@ from keras_textcls.data.messages import listed, quoted
 from keras_textcls.data.overwriting import files_in
 from keras_textcls.labelling.estimating import Estimate, decided
 from keras_textcls.labelling.inbox import RANDOM_EVERY, Inbox, is_reserved
-from keras_textcls.labelling.learning import Fit, Learning, answers_in
-from keras_textcls.labelling.pool import Pool, unknown
+from keras_textcls.labelling.learning import Learning, answers_in
+from keras_textcls.labelling.pool import Fit, Pool, unknown
 from keras_textcls.labelling.sheet import CHOSEN, RANDOM, Answer, Contents, Labels, Sheet
 from keras_textcls.teachers.choice import FROZEN_ROWS
-from keras_textcls.teachers.learner import Learned
 from keras_textcls.teachers.neighbours import unit
 from keras_textcls.text.corpus import Corpus, as_labels, chunked, group_of
 from keras_textcls.text.reader import Reader, pop_read_options
@@ -221,7 +220,7 @@ class Labelling:
         fit, rows = self._catch_up(), []
         names, many = np.array(list(fit.basis.columns), object), fit.contents.multi_label
         for texts in chunked(self.inbox, 1000):
-            probabilities = self._probabilities(fit, fit.learned, texts)
+            probabilities = self.learning.pool.probabilities(fit, texts)
             marks = decided(probabilities, many)
             sure = np.where(marks, probabilities, 1 - probabilities if many else 1).min(1)
             for text, marked, confidence in zip(texts, marks, sure, strict=True):
@@ -290,14 +289,6 @@ class Labelling:
         if self.learning.error:
             raise self.learning.error
 
-    def _probabilities(self, fit: Fit, learned: Learned, texts: list[str]) -> np.ndarray:
-        places = np.array([fit.basis.places.get(group_of(text), -1) for text in texts])
-        probabilities = learned.probabilities[places]
-        if others := [text for text, x in zip(texts, places, strict=True) if x < 0 and text]:
-            features = self.learning.pool.features(fit.basis, others, fit.contents)
-            probabilities[(places < 0) & list(map(bool, texts))] = learned.predict(features)
-        return probabilities
-
     def _teacher(self) -> Any:
         """Carries the earlier model over. It learns no random answers, since those validate."""
         fit = self._catch_up()
@@ -305,7 +296,7 @@ class Labelling:
         learned = fit.basis.learner(rows[picked == CHOSEN], targets[picked == CHOSEN])
 
         def labelling(texts: list[str]) -> pd.DataFrame:
-            probabilities = self._probabilities(fit, learned, texts)
+            probabilities = self.learning.pool.probabilities(fit._replace(learned=learned), texts)
             return pd.DataFrame(probabilities, columns=list(fit.basis.columns))
 
         return labelling
