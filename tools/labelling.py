@@ -72,11 +72,12 @@ def student(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
         work.wait()
         for text in work.next(ROUND):
             work.answer(text, truth[text])
+    said, fit = work.estimate, work.learning.fit
+    assert said and fit
     model, some = _trained(inbox, answers), test.sample(COMPARED_ROWS)
-    assert work.estimate and (fit := work.learning.fit)
     guessed = work.learning.pool.probabilities(fit, some.texts).argmax(1)
     return _scores(model.classify(test.texts), test) | {
-        "estimate": work.estimate.accuracy,
+        "estimate": said.accuracy,
         "validation": model.metadata["validation"]["accuracy"],
         "loop_on_sample": accuracy([classes[column] for column in guessed], some),
         "student_on_sample": accuracy(model.classify(some.texts), some),

@@ -15,7 +15,8 @@ export class Card {
 
   /** The order of the classes is fixed while a text is shown, so no key changes its meaning. */
   show(card, state, note = "") {
-    const isNew = card?.text !== this.shown?.text || card?.answered !== this.shown?.answered;
+    const identity = (each) => JSON.stringify([each?.text, each?.answered, each?.labels]);
+    const isNew = identity(card) !== identity(this.shown);
     const names = JSON.stringify(state.classes.map((each) => [each.name, each.description]));
     $("#card").hidden = !card;
     $("#aside").hidden = !note;
@@ -31,10 +32,10 @@ export class Card {
     if (isNew) {
       this.ticked = new Set(this.classes.filter((each) => each.chance >= 0.5).map((each) => each.name));
       $("#aside span").replaceChildren(note, card.answered ? isolated(labelsInWords(card.labels), "tag") : "");
-      this.drawText(card.text);
       filter.value = "";
     }
     this.drawOptions();
+    if (isNew) this.drawText(card.text);
     if (!$("dialog[open]")) filter.focus({ preventScroll: true });
   }
 
@@ -46,6 +47,8 @@ export class Card {
     if (rest > 0) box.append(element("p", { className: "quiet" }, `… and ${rest.toLocaleString("en")} more characters`));
     box.classList.toggle("short", text.length < 160 && lines.length < 3);
     box.scrollTop = 0;
+    // Once a text does not fit, fewer classes are listed for good, so that they keep their places.
+    if (box.scrollHeight > box.clientHeight) list.classList.add("few");
     box.animate({ opacity: [0.3, 1] }, 120);
   }
 

@@ -4,7 +4,7 @@ export const $ = (selector, within = document) => within.querySelector(selector)
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter((child) => child !== null && child !== false));
+  made.append(...children.filter(Boolean));
   return made;
 }
 

@@ -7,6 +7,7 @@ const WORTHWHILE = 0.01;
 export function drawAccuracy(state) {
   const { estimate } = state;
   $("#warming").hidden = Boolean(estimate);
+  $("#train").classList.toggle("primary", Boolean(estimate) || (state.warm && !state.card));
   $("#history").toggleAttribute("hidden", !estimate);
   $("#advice").replaceChildren(...advice(state));
   if (!estimate) {
