@@ -25,6 +25,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # Names resolve on first use, because importing TensorFlow takes seconds.
 _HOMES = {
     "ChatTeacher": "teachers.chat",
+    "Labelling": "labelling.work",
     "Recipe": "models.recipe",
     "SklearnClassifier": "workflows.estimator",
     "TextClassifier": "classifier",
@@ -42,6 +43,7 @@ _HOMES = {
 }
 __all__ = [
     "ChatTeacher",
+    "Labelling",
     "Recipe",
     "SklearnClassifier",
     "TextClassifier",
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from keras_textcls.classifier import TextClassifier
     from keras_textcls.classifier.loading import load_model
     from keras_textcls.data import read_examples
+    from keras_textcls.labelling.work import Labelling
     from keras_textcls.models.recipe import Recipe
     from keras_textcls.teachers.chat import ChatTeacher
     from keras_textcls.text.encoder import TextEncoder

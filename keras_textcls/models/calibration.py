@@ -16,7 +16,7 @@ from keras_textcls.models.facts import ClassPromise, Promise
 from keras_textcls.models.intervals import independent_rows, wilson
 from keras_textcls.models.promise import Asked, describe_class_promise
 from keras_textcls.models.rules import Judged, rules_for
-from keras_textcls.models.thresholds import CONFIDENCE
+from keras_textcls.models.thresholds import BEST_OF_MANY, CONFIDENCE
 from keras_textcls.text.corpus import NO_CLASS
 
 
@@ -118,7 +118,9 @@ def _promise(asked: Asked, decision: Decision, rows: Judged, given: np.ndarray) 
     if len(right):
         texts, classes = np.nonzero(given)
         groups = np.unique(np.stack([rows.groups[texts], classes]), axis=1, return_inverse=True)[1]
-        shown = wilson(right.mean(), independent_rows(groups.ravel())[-1], CONFIDENCE)[0]
+        measured = right.mean(), independent_rows(groups.ravel())[-1]
+        if (shown := wilson(*measured, CONFIDENCE)[0]) < asked.precision:
+            shown = wilson(*measured, BEST_OF_MANY)[0]
     promise: Promise = {"precision": _up_to(asked.precision, shown), "rows": len(given)}
     if shown < asked.precision:
         promise["asked"] = asked.precision
@@ -136,6 +138,8 @@ def _class_promises(
             own, name = counted[:, index], quoted(asked.names[index])
             hits = right[own, index]
             shown = shown_by(hits, rows.groups[own])
+            if measure == "precision" and shown < share:
+                shown = shown_by(hits, rows.groups[own], BEST_OF_MANY)
             if measure == "precision" and index in asked.recalls:
                 _check_agrees(share, hits, f"the answers {name}")
             if measure == "recall" and shown < share and not hits.all():

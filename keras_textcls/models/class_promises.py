@@ -16,15 +16,17 @@ LOWEST = 1e-30
 ROUNDS = 50
 
 
-def least_share(share: Any, rows: Any) -> Any:
+def least_share(share: Any, rows: Any, confidence: float = CONFIDENCE) -> Any:
     """The lower bound of Clopper and Pearson on a share that was measured on so many rows."""
-    bound = scipy.special.betaincinv(share * rows, (1 - share) * rows + 1, 1 - CONFIDENCE)
+    bound = scipy.special.betaincinv(share * rows, (1 - share) * rows + 1, 1 - confidence)
     return np.nan_to_num(bound)
 
 
-def shown_by(right: np.ndarray, groups: np.ndarray) -> float:
+def shown_by(right: np.ndarray, groups: np.ndarray, confidence: float = CONFIDENCE) -> float:
     """The least that the share of right claims may be. Copies in one group count once."""
-    return float(least_share(right.mean(), independent_rows(groups)[-1])) if len(right) else 0.0
+    if not len(right):
+        return 0.0
+    return float(least_share(right.mean(), independent_rows(groups)[-1], confidence))
 
 
 def examples_needed(share: float) -> int:

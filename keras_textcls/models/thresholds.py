@@ -1,5 +1,6 @@
 """Thresholds whose precision holds on new rows, and not only on the rows that they were set on."""
 
+import math
 import warnings
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from keras_textcls.models.intervals import independent_rows, wilson
 
 CONFIDENCE = 0.95
 """Of the one-sided bound that a threshold's precision must clear."""
+BEST_OF_MANY = 0.995
+"""Where no threshold shows what was asked, the best of many is taken, which flatters it. A bound
+with this confidence then holds about as often as `CONFIDENCE` says."""
 MIN_POSITIVES = 20
 """A class with fewer held-out rows shares one threshold with the others like it."""
 SUREST_SHARE = 0.3
@@ -44,9 +48,9 @@ class Cuts(NamedTuple):
         counts = np.cumsum(right[order], dtype=np.int64)[ends]
         return cls(thresholds, ends + 1, counts, independent_rows(groups[order])[ends])
 
-    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+    def bounds(self, confidence: float = CONFIDENCE) -> tuple[np.ndarray, np.ndarray]:
         """The least and the most that each cut's precision may be."""
-        return wilson(self.right / self.given, self.independent, CONFIDENCE)
+        return wilson(self.right / self.given, self.independent, confidence)
 
     def best_f1(self, precision: float | None) -> tuple[float, bool]:
         """The threshold of the best F1 among those that keep the promise, and whether any does."""
@@ -80,9 +84,10 @@ def threshold_for(
     place = np.flatnonzero(bounds >= min(precision, bounds.max()))[-1]
     share, noisy = cuts.given[place] / len(right), cuts.suggests_wrong_labels(precision)
     if bounds[place] < precision:
+        shown = math.floor(1000 * cuts.bounds(BEST_OF_MANY)[0][place]) / 1000
         _warn(
             precision,
-            f"the most that {len(right):,} held-out answers can promise is {bounds[place]:.1%}, "
+            f"the most that {len(right):,} held-out answers can promise is {shown:.1%}, "
             f"for {share:.0%} of them, and the threshold is set for that",
             _WRONG_LABELS if noisy else _MORE_ROWS,
         )

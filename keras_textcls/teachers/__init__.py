@@ -1,1 +1,1 @@
-"""Whatever can label texts for a student: how it is asked, and where its answers are kept."""
+"""Whatever can label texts for a student, and the stage in which it teaches one."""

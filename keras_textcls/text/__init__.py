@@ -1,1 +1,1 @@
-"""From raw strings to ids, inside the TensorFlow graph; vocabularies and word vectors."""
+"""From raw strings to ids, batches and splits. The tokenizers run in the TensorFlow graph."""

@@ -52,7 +52,7 @@ def test_a_precision_that_every_row_clears_needs_no_threshold():
 
 
 def test_too_few_rows_for_a_promise_are_reported_even_if_all_are_right():
-    with pytest.warns(UserWarning, match=r"precision=0.95 .* can promise is 78.7%"):
+    with pytest.warns(UserWarning, match=r"precision=0.95 .* can promise is 60.1%"):
         assert threshold_for(0.95, np.linspace(0.5, 1, 10), np.ones(10, bool)) == 0
 
 

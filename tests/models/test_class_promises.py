@@ -77,7 +77,20 @@ def test_too_few_examples_store_what_they_show(copies):
 def test_too_few_rows_store_the_precision_that_they_show():
     with pytest.warns(UserWarning, match="precision=0.999"):
         promise = calibrated(draw(90), 0.999)[1].promise
-    assert promise["asked"] == 0.999 and 0.8 < promise["precision"] < 0.971
+    assert promise["asked"] == 0.999 and 0.6 < promise["precision"] < 0.932
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_best_that_some_rows_show_holds_although_it_is_the_best_of_many():
+    """Three answers in four are right, however sure the model is."""
+    kept = []
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        logits = random.normal(size=(200, 3)).astype("float32")
+        rows = logits, (logits.argmax(1) + (random.random(200) > 0.75)) % 3
+        overall, by_class = (calibrated(rows, asked)[1] for asked in (0.99, {"rare": 0.99}))
+        kept.append([overall.promise["precision"], by_class.class_promises[0]["shown"]])
+    assert (np.sum(np.array(kept) <= 0.75, 0) >= 38).all()
 
 
 @pytest.mark.filterwarnings("ignore:No threshold")
