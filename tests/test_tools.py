@@ -1,7 +1,7 @@
 import pytest
 
 import keras_textcls as ktc
-from tools import benchmark_tables, reproduce
+from tools import benchmark, reproduce
 from tools.measuring import run_jobs
 from tools.paper_variants import VARIANTS
 from tools.splits import count_folds, training_and_test, training_and_validation
@@ -20,10 +20,16 @@ def test_a_set_without_a_test_part_is_cross_validated(sample):
     assert sorted(text for test in tests for text in test.texts) == sorted(sample[0])
 
 
-def test_the_lead_is_over_the_best_peer_and_losses_show(tmp_path):
-    runs = {"fasttext.0": 0.9, "word_svm.0": 0.8, "minilm.0": 0.99, "ours.0": 0.86, "ours.1": 0.9}
-    benchmark_tables.write({f"set.{name}": {"accuracy": x} for name, x in runs.items()}, tmp_path)
-    assert "| 88.0 (-2.0) |" in (tmp_path / "tables.md").read_text()
+def test_the_benchmark_averages_over_seeds_and_then_over_sets():
+    def run(accuracy):
+        scores = {"accuracy": accuracy, "macro_f1": accuracy / 2}
+        return scores | {"linear": scores, "network": scores, "cpu": 4, "calibration": 0.02}
+
+    runs = {"a.ours.0-0": 0.8, "a.ours.0-1": 0.9, "b.ours.0-0": 0.55}
+    runs |= {"a.balanced_svm.0-0": 0.6, "b.balanced_svm.0-0": 0.4}
+    text = benchmark.tables({name: run(x) for name, x in runs.items()})
+    assert "| Mean | 50.0 / 25.0 | 70.0 / 35.0 |" in text
+    assert "| Mean | 4 | 4 | 2.0 |" in text
 
 
 def test_a_reproduction_prints_our_figure_beside_the_published_one(tiny, tmp_path, capsys):
