@@ -620,11 +620,11 @@ class TextClassifier(TextModel):
             super().compile(optimizer, loss, loss_weights, *both, *args, **kwargs)
         self.loss_form, self.follows_recipe = form, False
 
-    def compile_from_recipe(self, metric: str = "accuracy") -> None:
-        """Compile with the recipe's optimiser and loss, and the accuracy under this name."""
+    def compile_from_recipe(self, metric: str = "accuracy", *more: Any) -> None:
+        """Compile with the recipe's optimiser and loss, the accuracy under this name, and more."""
         with in_scope(self.distribute_strategy):
             optimizer, targets = recipe_optimizer(self.recipe), self.targets
-            self.compile(optimizer, targets.loss(), metrics=[targets.accuracy(metric)])
+            self.compile(optimizer, targets.loss(), metrics=[targets.accuracy(metric), *more])
         self.follows_recipe = True
 
     def get_compile_config(self) -> dict[str, Any] | None:

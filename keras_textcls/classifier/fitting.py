@@ -10,6 +10,7 @@ import numpy as np
 from keras_textcls.classifier import feeding, label_forms, safeguards
 from keras_textcls.classifier.optimizers import recipe_callbacks
 from keras_textcls.models import promise
+from keras_textcls.models.balance import balanced
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text import sketches
 from keras_textcls.text.batches import Batches
@@ -59,12 +60,13 @@ def begin(model: TextModel, corpus: Corpus, refit_linear: bool | None, lacks_cla
     """
     facts, decision = model.facts, model.decision
     kept = decision.threshold.numpy(), decision.class_thresholds.numpy()
-    feeding.prepare_linear(model, corpus, refit_linear, lacks_classes)
+    feeding.prepare_parts(model, corpus, refit_linear, lacks_classes)
     decision.threshold.assign(kept[0])
     decision.class_thresholds.assign(kept[1])
     learned = safeguards.learned_rows(model)
     if is_transformer(model.network) and not learned.any():
-        start_head(model, corpus.in_scope(), facts.seed)
+        weighted = balanced(corpus.in_scope(), model.class_names, model.recipe.class_balance)
+        start_head(model, weighted, facts.seed)
     if facts.promise or facts.class_promises:
         warnings.warn(
             "fit changes the model, so its promises end. Give them to calibrate afterwards, with "

@@ -6,6 +6,7 @@ from typing import Any
 
 import keras
 
+from keras_textcls.classifier.stopping import Stopping
 from keras_textcls.classifier.table_adam import TableAdam
 from keras_textcls.models.recipe import Recipe
 
@@ -68,7 +69,7 @@ def recipe_callbacks(
     if peak is not None and not sets_the_rate(given):
         callbacks.append(Schedule(recipe.schedule, peak))
     if stops and recipe.patience and not _any_is(given, keras.callbacks.EarlyStopping):
-        callbacks.append(early_stopping(recipe))
+        callbacks.append(Stopping(recipe.patience))
     return callbacks
 
 
@@ -83,7 +84,3 @@ def _any_is(callbacks: Sequence[keras.callbacks.Callback], *kinds: type) -> bool
         isinstance(each, kinds) or _any_is(getattr(each, "callbacks", ()), *kinds)
         for each in callbacks
     )
-
-
-def early_stopping(recipe: Recipe) -> keras.callbacks.EarlyStopping:
-    return keras.callbacks.EarlyStopping(patience=recipe.patience, restore_best_weights=True)

@@ -30,6 +30,8 @@ PAPERS_SHARE = {
     "label_smoothing": 0.0,
     "validation_split": 0.05,
     "refit": False,
+    "class_balance": 0.0,
+    "crop_words": 0,
     "early_exit": False,
 }
 """Both papers' recipes start from these settings, which switch our own additions off."""

@@ -22,6 +22,7 @@ def find_architecture(given: ArchitectureLike) -> Architecture:
             OWN,
             lambda blueprint: given(blueprint.encoder, blueprint.num_classes),
             ignores=LAYER_SETTINGS + EMBEDDING_SETTINGS,
+            recipes={"auto": {"crop_words": 0}},
             space={"schedule": ("constant",), "label_smoothing": (0.0, 0.2)},
             reads_empty_texts=False,
         )

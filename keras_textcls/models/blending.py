@@ -9,6 +9,8 @@ from keras_textcls.models.decision import Decision, leads
 
 PRIOR_STRENGTH = 1.0
 """Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
+LEAST_LEAN = 0.01
+"""Smaller offsets than this come from rounding, and calibration must not blow them up."""
 CHANGED_BY_EXIT = 0.003
 """The share of new texts whose label the early exit is expected to change, for better or worse."""
 LEAST_UNSURE = 0.05
@@ -25,13 +27,16 @@ class Parts(NamedTuple):
 def fit_blend(decision: Decision, parts: Parts, targets: np.ndarray, spare: Parts | None) -> None:
     """Set the weights that turn the parts into probabilities.
 
+    The favour stays as `fit` set it, and the classes' offsets change only in size. An offset
+    fitted for each class on its own is too noisy on a few hundred rows.
+
     Args:
         spare: More held-out texts for the early exit, which needs no labels.
     """
+    lean, favour = decision.class_offsets.numpy(), decision.favour.numpy()
     decision.reset(with_linear=parts.margins is not None)
-    scales, offset = _fit_scales(*parts, targets, decision)
-    decision.scales.assign(scales)
-    decision.offset.assign(offset)
+    decision.favour.assign(favour)
+    _fit_scales(decision, parts, targets, lean)
     if decision.can_exit and parts.margins is not None:
         _fit_exit(decision, parts, targets, spare)
 
@@ -46,8 +51,9 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
     logits, margins = (np.concatenate(each) for each in zip(*both, strict=True))
     lead = np.asarray(leads(margins))
     usual = float(decision.scales.numpy().sum())
-    alone = decision.pooled(usual * margins).argmax(1)
-    differing = np.sort(lead[np.argmax(decision.call(logits, margins), 1) != alone])
+    offsets, favour = decision.class_offsets.numpy(), np.log(decision.favour.numpy())
+    alone = np.argmax(decision.pooled(usual * margins + offsets) + favour, 1)
+    differing = np.sort(lead[np.argmax(decision.call(logits, margins) + favour, 1) != alone])
     if not (allowed := int(CHANGED_BY_EXIT * (len(lead) + 1))):
         return
     bound = np.quantile(lead, LEAST_UNSURE)
@@ -57,7 +63,9 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
 
     def loss(power: float) -> float:
         scores = usual * np.exp(power) * margins[: len(targets)][sure].astype(np.float64)
-        likelihood = decision.targets.log_likelihood(decision.pooled(scores), targets[sure])
+        likelihood = decision.targets.log_likelihood(
+            decision.pooled(scores + offsets), targets[sure]
+        )
         return PRIOR_STRENGTH * power**2 - likelihood
 
     decision.exit.assign(
@@ -65,17 +73,19 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
     )
 
 
-def _fit_scales(
-    logits: np.ndarray, margins: np.ndarray | None, targets: np.ndarray, decision: Decision
-) -> tuple[np.ndarray, float]:
-    """The scales and offset of the lowest log loss. A softmax takes no notice of the offset."""
+def _fit_scales(decision: Decision, parts: Parts, targets: np.ndarray, lean: np.ndarray) -> None:
+    """Set the scales and offsets of the lowest log loss. The classes' are a multiple of `lean`."""
+    logits, margins = parts
     prior = np.array(decision.prior_scales(with_linear=margins is not None))
     sources = np.stack([logits, 0 * logits if margins is None else margins], -1, dtype=np.float64)
+    step = lean / max(float(np.abs(lean).max()), LEAST_LEAN)
 
     def loss(point: np.ndarray) -> float:
-        blended = sources @ (prior * np.exp(point[:2]))
-        likelihood = decision.targets.log_likelihood(decision.pooled(blended + point[2]), targets)
+        blended = sources @ (prior * np.exp(point[:2])) + point[2] + lean + point[3] * step
+        likelihood = decision.targets.log_likelihood(decision.pooled(blended), targets)
         return float(PRIOR_STRENGTH * point @ point - likelihood) / len(targets)
 
-    point = scipy.optimize.minimize(loss, np.zeros(3), bounds=[(-8, 8)] * 3).x
-    return prior * np.exp(point[:2]), float(point[2]) if decision.multi_label else 0.0
+    point = scipy.optimize.minimize(loss, np.zeros(4), bounds=[(-8, 8)] * 4).x
+    decision.scales.assign(prior * np.exp(point[:2]))
+    decision.offset.assign(point[2] if decision.multi_label else 0.0)  # A softmax ignores it.
+    decision.class_offsets.assign(lean + point[3] * step)

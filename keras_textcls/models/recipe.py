@@ -32,6 +32,7 @@ _POSITIVE = (
     "epochs",
     "max_bytes",
     "min_messages",
+    "linear_penalty",
 )
 _SHARES = (
     "word_dropout",
@@ -105,13 +106,17 @@ class Recipe:
     tuned_layers: int | None = None
     max_unlabelled: int | None = None
     augmented: int | None = None
-    # Later settings
+    # In the recipe of an earlier release these are None, which keeps its behaviour.
     as_released: bool | None = None
     early_exit: bool | None = None
     folds: int | None = None
     max_bytes: int | None = None
     min_messages: int | None = None
     ending: str | None = None
+    class_balance: float | None = None
+    class_evidence: float | None = None
+    crop_words: int | None = None
+    linear_penalty: float | None = None
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -21,6 +21,17 @@ MAX_BYTES = 100_000
 MIN_MESSAGES = 5
 """A model spells out only the words that stand in this many different messages."""
 
+CROP_WORDS = 64
+CROPPED_ROWS = 10_000
+"""Up to so many long texts give a network too few steps for their cost. It then learns from short
+runs of their words."""
+CROPPED_STEPS = 250
+CLASS_EVIDENCE = 5.0
+FEW_CLASSES = 5
+"""A network learns up to so many classes by itself, and the words' evidence makes it overfit."""
+
+CLASS_BALANCE = 0.5
+LINEAR_PENALTY = 0.4
 FEWEST_STEPS = 300
 TUNING_WORDS = 250_000
 PIECES_PER_WORD = 1.2
@@ -42,31 +53,42 @@ def complete(
         max_words = next((n for n in PAPER_LENGTHS if n >= 1.5 * mean_words), PAPER_LENGTHS[-1])
     else:
         max_words = _clip(quantile(survey.word_lengths, 0.99), 64, 400)
-    batch_size = recipe.batch_size or _clip(2 ** round(math.log2(rows / 32)), 8, 64)
-    words_per_epoch = rows * min(mean_words, recipe.max_words or max_words)
-    # Eight epochs suit a quarter of a million words; more text needs fewer, and less text more.
-    fewest, most = 4 if words_per_epoch < 10_000_000 else 2, 20 if frozen else 12
-    if recipe.linear_branch and not frozen:
-        fewest = 2  # on that much text, more epochs add nothing to the blend
-    by_size = _clip(round(8 * math.sqrt(250_000 / words_per_epoch)), fewest, most)
-    epochs = recipe.epochs or _clip(max(by_size, FEWEST_STEPS * batch_size / rows), 2, 50)
+    is_long, crop = mean_words > LONG_TEXT_WORDS, recipe.crop_words
+    if crop is None:
+        crop = CROP_WORDS if is_long and rows <= CROPPED_ROWS and not frozen else 0
+    batch_size = recipe.batch_size or _clip(2 ** round(math.log2(rows / 32)), 8, 32 if crop else 64)
+    if crop:
+        epochs = _clip(round(CROPPED_STEPS * batch_size / rows), 4, 12)
+    else:
+        words = rows * min(mean_words, recipe.max_words or max_words)
+        epochs = _epochs(words, FEWEST_STEPS * batch_size / rows, frozen, recipe.linear_branch)
+    epochs = recipe.epochs or epochs
     picked: dict[str, Any] = {
         "max_words": max_words,
         "max_characters": _clip(quantile(survey.character_lengths, 0.99), 256, 1014),
-        "head": "mean" if mean_words > LONG_TEXT_WORDS else "max_mean",
+        "head": "mean" if is_long else "max_mean",
         "filters": 128 if multi_label or num_classes > 32 else 64,
         "word_dropout": 0.05 if frozen else 0.1,
-        "learning_rate": 0.008 if frozen else 0.004,
+        "learning_rate": 0.008 if frozen or crop else 0.004,
         "batch_size": batch_size,
         "epochs": epochs,
         "patience": max(3, epochs // 2),
         "validation_split": validation_share(rows),
         "min_messages": MIN_MESSAGES,
-        "max_bytes": MAX_BYTES if recipe.linear_branch else None,
+        "crop_words": crop,
+        "class_evidence": CLASS_EVIDENCE if crop and num_classes > FEW_CLASSES else 0.0,
     }
     if recipe.linear_branch and not multi_label:
         picked["early_exit"] = True
-    return recipe.replace(**{n: value for n, value in picked.items() if getattr(recipe, n) is None})
+    return _filled(recipe, picked)
+
+
+def _epochs(words: float, for_steps: float, frozen: bool, blended: bool) -> int:
+    """Eight suit a quarter of a million words. More text needs fewer, and less text more."""
+    fewest, most = 4 if words < 10_000_000 else 2, 20 if frozen else 12
+    if blended and not frozen:
+        fewest = 2  # On that much text, more epochs add nothing to the blend.
+    return _clip(max(_clip(round(8 * math.sqrt(250_000 / words)), fewest, most), for_steps), 2, 50)
 
 
 def complete_for_backbone(recipe: Recipe, survey: Survey, backbone: Backbone, gpu: bool) -> Recipe:
@@ -87,9 +109,16 @@ def complete_for_backbone(recipe: Recipe, survey: Survey, backbone: Backbone, gp
         "patience": 0,
         "validation_split": validation_share(rows),
     }
+    recipe = recipe.replace(backbone=backbone.name, tuned_layers=tuned, max_words=pieces)
+    return _filled(recipe, picked)
+
+
+def _filled(recipe: Recipe, picked: dict[str, Any]) -> Recipe:
+    """With the picked settings, and those of every architecture, wherever the recipe has none."""
+    picked = picked | {"class_balance": CLASS_BALANCE}
     if recipe.linear_branch:
         picked |= {"min_messages": MIN_MESSAGES, "max_bytes": MAX_BYTES}
-    recipe = recipe.replace(backbone=backbone.name, tuned_layers=tuned, max_words=pieces)
+        picked |= {"linear_penalty": LINEAR_PENALTY}
     return recipe.replace(**{n: value for n, value in picked.items() if getattr(recipe, n) is None})
 
 

@@ -7,11 +7,11 @@ product, and a copy of it for each class.
 
 from __future__ import annotations  # so that SciPy loads its parts only when they are used
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy
 
-PENALTY = 0.3
-"""scikit-learn's `C`, for the squared hinge loss."""
 TOLERANCE = 1e-3
 """A class is solved once a step lowers its loss by less than this share."""
 MOST_STEPS = 100
@@ -24,26 +24,41 @@ def solve_svms(
     left: scipy.sparse.csr_array,
     right: scipy.sparse.csr_array,
     members: scipy.sparse.csr_array,
-    weights: np.ndarray,
+    costs: np.ndarray,
+    spreads: Callable[[slice], np.ndarray] | None = None,
+    start: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A table with a row for each feature and a column for each class, and the classes' biases.
 
     Args:
         left: With `right`, the factors of the `(rows, features)` matrix.
         members: `(rows, classes)`, 1 where a row has the class.
-        weights: Of the rows.
+        costs: For each row, scikit-learn's `C` for the squared hinge loss.
+        spreads: For some of the classes, what each feature is multiplied by. The larger that is,
+            the less a weight is held back.
+        start: `(rows, classes)` margins that the table adds to. The biases are then 0.
     """
     rows, classes = members.shape
-    left = scipy.sparse.hstack([left, np.ones((rows, 1))], "csr", np.float32)  # for the bias
+    constant = np.full((rows, 1), float(start is None))  # The biases are this feature's weights.
+    left = scipy.sparse.hstack([left, constant], "csr", np.float32)
     right = scipy.sparse.block_diag([right, [[1]]], "csr", np.float32)
-    costs = (2 * PENALTY * weights / weights.mean()).astype(np.float32)[:, None]
+    costs = (2 * costs).astype(np.float32)[:, None]
+    curvature = right.power(2).T @ (left.power(2).T @ costs)
     mirrored = classes == 2 and bool((members.sum(1) == 1).all())
     table = np.zeros((right.shape[1], classes), np.float16)
     step = max(MOST_CELLS // max(*left.shape, *right.shape), 1)
-    for start in range(0, classes - mirrored, step):
-        part = slice(start, min(start + step, classes - mirrored))
+    for first in range(0, classes - mirrored, step):
+        part = slice(first, min(first + step, classes - mirrored))
         signs = 2 * members[:, part].toarray().astype(np.float32) - 1
-        table[:, part] = _conjugate_gradients(left, right, signs, costs)
+        spread = np.ones((len(table), signs.shape[1] if spreads else 1), np.float32)
+        if spreads:
+            spread[:-1] = spreads(part)
+        bias = np.average(signs, 0, costs[:, 0]) * (start is None)
+        scores = np.tile(bias, (rows, 1)) if start is None else start[:, part].astype(np.float32)
+        # Frequent features curve the loss far more than rare ones, so they take shorter steps.
+        damping = 1 / (1 + DAMPING * curvature * spread**2)
+        solved = _conjugate_gradients(left, right, signs, costs, spread, damping, bias, scores)
+        table[:, part] = spread * solved
     if mirrored:
         table[:, 1] = -table[:, 0]
     return table[:-1], table[-1].astype(np.float32)
@@ -54,24 +69,24 @@ def _conjugate_gradients(
     right: scipy.sparse.csr_array,
     signs: np.ndarray,
     costs: np.ndarray,
+    spread: np.ndarray,
+    damping: np.ndarray,
+    bias: np.ndarray,
+    scores: np.ndarray,
 ) -> np.ndarray:
-    """Polak and Ribiere's method, with each column on a course of its own."""
+    """Polak and Ribiere's method, for each column on its own, from this bias and these scores."""
     table = np.zeros((right.shape[1], signs.shape[1]), np.float32)
-    table[-1] = np.average(signs, 0, costs[:, 0])
-    scores = np.tile(table[-1], (len(signs), 1))
-    # Frequent features curve the loss far more than rare ones, so they take shorter steps.
-    curvature = right.power(2).T @ (left.power(2).T @ costs)
-    damping = 1 / (1 + DAMPING * curvature)
+    table[-1] = bias
     direction = previous = np.zeros_like(table)
     length = np.ones(signs.shape[1], np.float32)
     for _ in range(MOST_STEPS):
         misses = np.where(signs * scores < 1, scores - signs, 0)
-        gradient = table + right.T @ (left.T @ (costs * misses))
+        gradient = table + spread * (right.T @ (left.T @ (costs * misses)))
         damped = gradient * damping
         last_length, length = length, _dot(gradient, damped) + 1e-20
         direction *= np.maximum(length - _dot(gradient, previous), 0) / last_length
         direction, previous = direction - damped, damped
-        change = left @ (right @ direction)
+        change = left @ (right @ (spread * direction))
         along, square = _dot(table, direction), _dot(direction, direction) + 1e-20
         size = np.zeros_like(length)
         for _ in range(2):  # Newton's method along the direction

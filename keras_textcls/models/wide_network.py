@@ -120,7 +120,7 @@ WIDE = Architecture(
     "wide",
     _build,
     settings=("char_filters", "word_filters", "widths", "lstm_units"),
-    recipes={"auto": {}, "paper": PAPERS_SHARE | _PAPER},
+    recipes={"auto": {"crop_words": 0}, "paper": PAPERS_SHARE | _PAPER},
     space={
         "widths": (3, 5, 7),
         "char_filters": (50, 100),

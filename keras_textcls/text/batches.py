@@ -27,6 +27,7 @@ class Batches:
             over a text's words would otherwise divide by zero.
         longest: For each kind of ids, the most that a text has. Where it is given, a batch is
             padded to one of a few lengths up to that, since cuDNN tunes itself for each new shape.
+        crop: If it is above 0, each epoch reads this many words of a longer text, from a new place.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Batches:
         self.extras: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
         self.first_epoch = 0
         self.longest: dict[str, int] = {}
+        self.crop = 0
 
     def __len__(self) -> int:
         return -(-len(self.corpus) // self.batch_size)
@@ -69,9 +71,9 @@ class Batches:
         """In words; for a network that reads characters, which cost more, in fifths of those."""
         if "char_ids" in self.ids:
             return self.ids["char_ids"].lengths(rows) / 5
-        return self.ids["word_ids"].lengths(rows)
+        return self.ids["word_ids"].lengths(rows).clip(0, self.crop or None)
 
-    def batch(self, rows: np.ndarray, replica: int = 0, replicas: int = 1) -> Batch:
+    def batch(self, rows: np.ndarray, replica: int = 0, replicas: int = 1, epoch: int = 0) -> Batch:
         height = -(-len(rows) // replicas)
         own = rows[replica::replicas]
         filled = np.concatenate([own, rows[:1].repeat(height - len(own))])
@@ -81,6 +83,9 @@ class Batches:
             length = self.ids[name].lengths(rows).max(initial=1)  # the same on every replica
             more = min(rounded_length(length), most) - features[name].shape[1]
             features[name] = np.pad(features[name], [(0, 0), (0, more)])
+        if self.crop and "word_ids" in features:
+            draws = np.random.default_rng([self.seed or 0, epoch, rows[0]]).random(height)
+            features["word_ids"] = _cropped(features["word_ids"], self.crop, draws)
         for ids in features.values() if self.never_empty else ():
             ids[ids[:, 0] == 0, 0] = UNKNOWN_ID
         features |= {name: look_up(filled) for name, look_up in self.extras.items()}
@@ -102,7 +107,7 @@ class Batches:
                 for epoch in itertools.count(self.first_epoch) if endless else [0]:
                     for rows in self.plan(epoch):
                         for replica in range(first, first + local):
-                            yield self.batch(rows, replica, replicas)
+                            yield self.batch(rows, replica, replicas, epoch)
 
             dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
             count = tf.data.INFINITE_CARDINALITY if endless else len(self) * local
@@ -122,6 +127,13 @@ def rounded_length(length: int) -> int:
     """The next of 16, 24, 32, 48, 64, 96 and so on."""
     power = 2 ** max(int(length - 1).bit_length(), 4)
     return power * 3 // 4 if 16 < length <= power * 3 // 4 else power
+
+
+def _cropped(ids: np.ndarray, size: int, draws: np.ndarray) -> np.ndarray:
+    """A run of words from each row. Runs at the two ends are likelier, or few would reach them."""
+    lengths = np.count_nonzero(ids, 1)
+    starts = np.minimum((draws * lengths).astype(int) - size // 2, lengths - size).clip(0)
+    return np.take_along_axis(ids, starts[:, None] + np.arange(min(size, ids.shape[1])), 1)
 
 
 def _spec(example: np.ndarray) -> tf.TensorSpec:

@@ -185,7 +185,7 @@ class Corpus:
             return index.get(label, index.get(spelled, index.get(number)))
 
         if unknown := [label for label in self.class_counts() if find(label) is None]:
-            _refuse_unknown(unknown, class_names)
+            check_known_labels(unknown, class_names)
         if both := [name for name in class_names if is_among(name, self.off_topic)]:
             raise ValueError(
                 f"{quoted(both[0])} is one of the model's classes, so it cannot be off-topic too. "
@@ -221,11 +221,15 @@ class Corpus:
 
     def rows_by_class(self, class_names: Sequence[Any]) -> np.ndarray:
         """How many of the rows that have any weight are in each class."""
-        used = self.label_ids[self.rows[self.weights[self.rows] > 0]]
+        return self.sums_by_class(class_names, self.weights > 0).astype(int)
+
+    def sums_by_class(self, class_names: Sequence[Any], values: np.ndarray) -> np.ndarray:
+        """Add up some values, one for each row of the store, over each class's rows."""
         table = self.target_table(class_names)
+        sums = np.bincount(self.label_ids[self.rows], values[self.rows], len(table))
         if self.multi_label:
-            return np.bincount(used, minlength=len(table)) @ table
-        return np.bincount(table[used][table[used] != NO_CLASS], minlength=len(class_names))
+            return sums @ table
+        return np.bincount(table[table != NO_CLASS], sums[table != NO_CLASS], len(class_names))
 
     def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> Self:
         """The same rows, each weighted also by its class; with several labels, by their mean."""
@@ -281,14 +285,6 @@ def as_labels(given: Labels | None) -> tuple[Any, ...]:
 def is_among(label: Any, labels: Iterable[Any]) -> bool:
     """By value or else by spelling, since files and commands hold `3` as text."""
     return any(label == each or str(label) == str(each) for each in labels)
-
-
-def _refuse_unknown(labels: list[Any], class_names: Sequence[Any]) -> None:
-    try:
-        check_known_labels(labels, class_names)
-    except ValueError as error:
-        hint = 'If it means "none of these", name it with off_topic (--off-topic).'
-        raise ValueError(f"{error} {hint}") from None
 
 
 def group_of(text: str) -> bytes:

@@ -5,9 +5,11 @@ import json
 import keras
 
 from keras_textcls.classifier import TextClassifier, steps
+from keras_textcls.classifier.stopping import SoftF1
 from keras_textcls.classifier.strategies import in_scope
 from keras_textcls.models.architectures import find_architecture
 from keras_textcls.models.assembly import assemble
+from keras_textcls.models.balance import is_skewed
 from keras_textcls.models.copying import plain_copy
 from keras_textcls.models.lexicon import PRETRAINED_VECTORS
 from keras_textcls.training.job import Job
@@ -40,7 +42,11 @@ def build(job: Job, plan: Plan, progress: Progress) -> TextClassifier:
         model = TextClassifier(**parts)
     if callable(job.architecture):
         _check_saveable(model)
-    model.compile_from_recipe("agreement" if plan.by_agreement else "accuracy")
+    rows = plan.everything.rows_by_class(model.class_names)
+    watched = model.recipe.class_balance and is_skewed(rows, rows.sum(), model.multi_label)
+    with in_scope(job.strategy):
+        more = [SoftF1(model.num_classes)] if watched else []
+    model.compile_from_recipe("agreement" if plan.by_agreement else "accuracy", *more)
     steps.build_state(model)
     return model
 

@@ -45,6 +45,7 @@ def student_settings(taught: Corpus) -> dict[str, Any]:
         "batch_size": int(np.clip(2 ** round(math.log2(rows / 64)), 8, 128)),
         "epochs": int(np.clip(round(WORDS_TO_READ / max(words, 1)), 4, 8)),
         "patience": 0,
+        "crop_words": 0,
     }
 
 

@@ -87,5 +87,7 @@ def _closer_margins(model: TextClassifier, plan: Plan, held: Corpus) -> np.ndarr
     margins = np.zeros((len(held.label_ids), len(names)), np.float32)
     for part in divide(held, LINEAR_FOLDS * len(plan.folds), seed):
         rows = plan.everything.without(part), part
-        margins[part.rows] = held_out_margins(model.linear, *rows, model.encoder, names, seed)
+        margins[part.rows] = held_out_margins(
+            model.linear, *rows, model.encoder, names, seed, model.recipe
+        )
     return margins[held.rows]

@@ -7,8 +7,9 @@ import math
 import threading
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.classifier.optimizers import Schedule, early_stopping, peak_rate
+from keras_textcls.classifier.optimizers import Schedule, peak_rate
 from keras_textcls.classifier.snapshot import Snapshot
+from keras_textcls.classifier.stopping import Stopping
 from keras_textcls.models.linear_branch import LinearBranch
 from keras_textcls.models.linear_fitting import solution_for
 from keras_textcls.text.near_copies import count_copies
@@ -59,7 +60,7 @@ def first_round(
         plan.training,
         state.first_round,
         store,
-        early_stopping(recipe) if plan.folds and recipe.patience else None,
+        Stopping(recipe.patience) if plan.folds and recipe.patience else None,
         epochs=epochs,
         callbacks=[*user.stoppers, shown, progress],
         validation_data=plan.validation,
@@ -121,7 +122,7 @@ def _solve_ahead(model: TextClassifier, plan: Plan, seed: int) -> None:
     def solve(branch: LinearBranch) -> None:
         for corpus in corpora:
             with contextlib.suppress(Exception):  # `fit` solves it again, and raises the error.
-                solution_for(branch, corpus, model.encoder, model.class_names, seed)
+                solution_for(branch, corpus, model.encoder, model.class_names, seed, model.recipe)
 
     if model.linear is not None and len(plan.training) > SOLVED_AHEAD_ROWS:
         threading.Thread(target=solve, args=[model.linear], daemon=True).start()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from keras_textcls.classifier.snapshot import Snapshot
+from keras_textcls.classifier.stopping import shortfall
 from keras_textcls.models.blending import Parts
 
 
@@ -68,8 +69,10 @@ class Round:
 
     def kept_epoch(self, patience: int | None) -> int:
         """The epoch whose weights the round ended on, counted from 0."""
-        if patience and (losses := self.history.get("val_loss")):
-            return losses.index(min(losses))
+        if patience and self.history.get("val_loss"):
+            return int(
+                np.argmin(shortfall({name: np.array(x) for name, x in self.history.items()}))
+            )
         return len(self.history.get("loss", [0])) - 1
 
 

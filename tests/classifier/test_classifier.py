@@ -108,11 +108,15 @@ def test_the_users_own_compile_survives_saving_and_more_training(loss, tiny, tmp
     assert loaded.classify(tiny[0]) == tiny[1]
 
 
-def test_a_second_fit_on_few_rows_leaves_the_linear_branch(dense_file, sample):
-    model = ktc.load_model(dense_file)
-    table, few = model.linear.table.numpy(), [part[:40] for part in sample]
-    model.fit(*few, epochs=1, verbose=0)
+def test_a_second_fit_on_few_rows_learns_their_corrections(dense_file, sample):
+    model, (texts, labels) = ktc.load_model(dense_file), sample
+    names, table = model.class_names, model.linear.table.numpy()
+    few = texts[:40], [names[names.index(label) - 1] for label in labels[:4]] + labels[4:40]
+    model.fit(*few, epochs=1, verbose=0, refit_linear=False)
     np.testing.assert_array_equal(model.linear.table.numpy(), table)
+    model.fit(*few, epochs=1, verbose=0)
+    assert model.classify(few[0]) == few[1]
+    assert np.mean(np.array(model.classify(texts[40:])) == labels[40:]) > 0.97
     model.fit(*few, epochs=1, verbose=0, refit_linear=True)
     assert model.linear.trained_rows.numpy() == 40
 

@@ -7,7 +7,8 @@ from keras_textcls import TextEncoder
 from keras_textcls.models import linear_counts as ngram_counts
 from keras_textcls.models import linear_fitting as linear
 from keras_textcls.models.linear_branch import NO_KEY, TABLE_BYTES, LinearBranch, table_capacity
-from keras_textcls.models.svm import PENALTY, solve_svms
+from keras_textcls.models.recipe import Recipe
+from keras_textcls.models.svm import solve_svms
 from keras_textcls.text.reader import Reader
 
 ENCODER = TextEncoder()
@@ -50,6 +51,28 @@ def test_weights_settle_a_conflict():
     assert fitted(texts, labels, weights=[1] * 4 + [9] * 2)[1](["same"]) == ["b"]
 
 
+@pytest.mark.parametrize(("recipe", "answer"), [(Recipe(), 0), (linear.USUAL, 1)])
+def test_a_rare_class_wins_a_close_conflict_unless_the_recipe_is_an_old_one(recipe, answer):
+    corpus = Reader().corpus(["usual"] * 200 + ["doubtful"] * 30, [0] * 220 + [1] * 10)
+    branch = LinearBranch(500, 2)
+    linear.fit_linear(branch, corpus, ENCODER, [0, 1], 0, recipe=recipe)
+    assert np.argmax(branch.margins(ENCODER.tokenize(["usual", "doubtful"])), 1).tolist() == [
+        0,
+        answer,
+    ]
+
+
+def test_adjusting_learns_corrections_and_keeps_the_other_answers(sample):
+    texts, labels = sample
+    branch, classify = fitted(texts[100:], labels[100:], 20_000)
+    names, before = sorted(set(labels)), np.array(classify(texts[:100]))
+    changed = [names[names.index(label) - 1] for label in labels[100:105]]
+    corrections = Reader().corpus(texts[100:140], changed + labels[105:140])
+    linear.adjust_linear(branch, corrections, ENCODER, names, 0)
+    assert classify(texts[100:140]) == changed + labels[105:140]
+    assert np.mean(classify(texts[:100]) == before) >= 0.93
+
+
 def test_the_table_stays_bounded_with_many_classes():
     branch = LinearBranch(table_capacity(2000), 2000)
     assert sum(weight.numpy().nbytes for weight in branch.weights) < 1.01 * TABLE_BYTES
@@ -72,9 +95,7 @@ def test_the_solver_agrees_with_liblinear():
     left, right = (scipy.sparse.csr_array(random.normal(0, 0.3, x)) for x in [(200, 8), (8, 12)])
     features, weights = (left @ right).toarray(), random.uniform(0.5, 1.5, 200)
     labels = (features[:, :3] + random.normal(0, 0.1, (200, 3))).argmax(1)
-    table, bias = solve_svms(left, right, scipy.sparse.csr_array(np.eye(3)[labels]), weights)
-    peers = [
-        LinearSVC(C=PENALTY).fit(features, labels == n, weights / weights.mean()) for n in range(3)
-    ]
+    table, bias = solve_svms(left, right, scipy.sparse.csr_array(np.eye(3)[labels]), weights / 3)
+    peers = [LinearSVC(C=1 / 3).fit(features, labels == n, weights) for n in range(3)]
     expected = np.stack([peer.decision_function(features) for peer in peers], 1)
     np.testing.assert_allclose(features @ table + bias, expected, rtol=0.02, atol=0.03)
