@@ -10,6 +10,7 @@ import numpy as np
 from keras_textcls.classifier import feeding, label_forms, safeguards
 from keras_textcls.classifier.optimizers import recipe_callbacks
 from keras_textcls.models import promise
+from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.balance import balanced
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text import sketches
@@ -17,8 +18,6 @@ from keras_textcls.text.batches import Batches
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.reader import Reader
 from keras_textcls.text.splits import held_out
-from keras_textcls.transformer.head import start_head
-from keras_textcls.transformer.network import is_transformer
 
 
 def read_rows(
@@ -64,9 +63,10 @@ def begin(model: TextModel, corpus: Corpus, refit_linear: bool | None, lacks_cla
     decision.threshold.assign(kept[0])
     decision.class_thresholds.assign(kept[1])
     learned = safeguards.learned_rows(model)
-    if is_transformer(model.network) and not learned.any():
+    architecture = architecture_of(model.network)
+    if architecture and architecture.start and not learned.any():
         weighted = balanced(corpus.in_scope(), model.class_names, model.recipe.class_balance)
-        start_head(model, weighted, facts.seed)
+        architecture.start(model, weighted, facts.seed)
     if facts.promise or facts.class_promises:
         warnings.warn(
             "fit changes the model, so its promises end. Give them to calibrate afterwards, with "

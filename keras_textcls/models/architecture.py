@@ -83,6 +83,9 @@ class Architecture:
             setting that is a list, `n` stands for 1 up to `n`.
         reads_empty_texts: Whether the network's scores are finite for a text with no words.
         has_backbone: Whether it starts from a pretrained encoder, and reads that encoder's pieces.
+        start: Sets a model's first weights from its training rows and a seed, before any epoch.
+        embedder: Gives a network's function from ids to a text's vector, if that is not simply
+            what its last layer reads.
     """
 
     name: str
@@ -93,3 +96,5 @@ class Architecture:
     space: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     reads_empty_texts: bool = True
     has_backbone: bool = False
+    start: Callable[[Any, Any, int], None] | None = None
+    embedder: Callable[[keras.Model], Callable[[Any], Any]] | None = None

@@ -70,9 +70,8 @@ class Round:
     def kept_epoch(self, patience: int | None) -> int:
         """The epoch whose weights the round ended on, counted from 0."""
         if patience and self.history.get("val_loss"):
-            return int(
-                np.argmin(shortfall({name: np.array(x) for name, x in self.history.items()}))
-            )
+            logs = {name: np.array(values) for name, values in self.history.items()}
+            return int(np.argmin(shortfall(logs)))
         return len(self.history.get("loss", [0])) - 1
 
 

@@ -8,6 +8,7 @@ import onnx
 from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.decision import NEVER
 from keras_textcls.models.dense_cnn import DENSE_CNN
+from keras_textcls.models.pretrained import PRETRAINED
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.models.wide_network import WIDE
 from keras_textcls.onnx_builder import Value, build, op, ops, when
@@ -17,7 +18,6 @@ from keras_textcls.serving.onnx_graph.encoding import Encoded, encode
 from keras_textcls.serving.onnx_graph.layers import ACTIVATIONS, RENDERERS
 from keras_textcls.serving.onnx_graph.network import with_network
 from keras_textcls.serving.onnx_graph.normalizing import FOLDS
-from keras_textcls.transformer.network import is_transformer
 
 
 def check_supported(model: TextModel) -> None:
@@ -25,7 +25,7 @@ def check_supported(model: TextModel) -> None:
     network, advice = model.network, "Export it as a SavedModel"
     others = [type(layer).__name__ for layer in network.layers if type(layer) not in RENDERERS]
     activations = [x.activation.__name__ for x in network.layers if hasattr(x, "activation")]
-    if is_transformer(network):
+    if architecture_of(network) is PRETRAINED:
         what = "a pretrained transformer"
         advice += ", or train a small model with this one as its teacher"
     elif architecture_of(network) not in (DENSE_CNN, WIDE):
