@@ -127,18 +127,21 @@ def write_teachers(folder: Path) -> None:
 
 
 def write_decisions(folder: Path) -> None:
-    """Models that are multi-label, abstain, exit early or have merged classes, and pickles."""
+    """Models that are multi-label, abstain, exit early, promise or merge classes; and pickles."""
     texts, labels = run_rows()
     several = [[y, *["film"] * ("film" in x)] for x, y in zip(texts, labels, strict=True)]
     models = {
         "multi_label": ktc.train(texts, several, multi_label=True, folds=0, **RUN),
         "threshold": ktc.train(texts, labels, folds=0, **RUN),
         "early_exit": ktc.train(texts, labels, folds=0, **RUN),
+        "by_class": ktc.train(texts, labels, folds=0, **RUN),
     }
     models["threshold"].threshold = float(
         sorted(models["threshold"].predict(TEXTS).max(1))[3] - 1e-3
     )
-    models["early_exit"].calibrate(texts * 15, labels * 15)
+    fresh = [f"{text} again" for text in texts]
+    models["early_exit"].calibrate(fresh * 15, labels * 15)
+    models["by_class"].calibrate(fresh, labels, recall={"poor": 0.6}, precision={"gut ✓": 0.6})
     assert models["early_exit"].decision.exits_some and None in models["threshold"].classify(TEXTS)
     three = [label + " film" * ("film" in text) for text, label in zip(texts, labels, strict=True)]
     models["merged"] = ktc.train(texts, three, folds=0, **RUN).relabel({"poor film": "poor"})
