@@ -101,8 +101,9 @@ def test_at_an_equal_loss_the_epoch_that_finds_the_rare_class_is_kept():
 def test_train_finds_a_rare_class_and_its_probability_stays_its_share(quick):
     texts = [f"{'usual' if n < 500 else 'doubtful'} {n:03}" for n in range(650)]
     labels = ["common"] * 500 + ["common", "rare", "common", "rare", "common"] * 30
-    model = ktc.train(texts, labels, epochs=4, **quick | {"validation_split": 0.4})
+    model = ktc.train(texts, labels, epochs=4, validation_split=0.4, refit=False, **quick)
     assert model.classify(["usual 900", "doubtful 900"]) == ["common", "rare"]
-    assert model.predict(["doubtful 900"])[0, 1] == pytest.approx(0.4, abs=0.09)
+    fresh = model.predict([f"doubtful {n}" for n in range(650, 700)])
+    assert fresh[:, 1].mean() == pytest.approx(0.4, abs=0.06)  # The weights alone would give 0.68.
     assert len(model.metadata["history"]["val_soft_f1"]) == 4
     assert len(model.evaluate(texts, labels, verbose=0)) == 2

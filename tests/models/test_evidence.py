@@ -16,7 +16,7 @@ def test_words_of_one_class_start_near_each_other_and_only_once(untrained):
     ids = model.encoder.encode(["good great bad w5"], ["word_ids"])[0]["word_ids"].flat_values
     good, great, bad, filler = started[ids]
     assert np.linalg.norm(good - great) < 0.3 * np.linalg.norm(good - bad)
-    assert np.linalg.norm(filler) < 0.1 * np.linalg.norm(good)
+    assert np.linalg.norm(filler) < 1 < np.linalg.norm(good)
     model.facts.learned_rows = [60, 60]
     feeding.prepare_parts(model, corpus, False, False)
     np.testing.assert_array_equal(table.numpy(), started)
