@@ -57,7 +57,11 @@ def assemble(
         recipe = sizing.complete_for_backbone(recipe, survey, backbone, not cpu_kernels.enabled())
         lexicon = Lexicon([], 0, {}, None)
         encoder: TextEncoder = PieceEncoder(
-            backbone.pieces, recipe.max_words or 0, recipe.tokenizer
+            backbone.pieces,
+            recipe.max_words or 0,
+            recipe.tokenizer,
+            max_bytes=recipe.max_bytes,
+            min_messages=recipe.min_messages or 1,
         )
     else:
         if vectors == PRETRAINED_VECTORS:

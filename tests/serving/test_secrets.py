@@ -95,3 +95,13 @@ def test_a_network_learns_and_exports_though_no_word_is_common(untrained, tmp_pa
     model.export(tmp_path / "model.onnx")
     found, _ = OnnxRunner(tmp_path / "model.onnx").answer(rows[0])
     np.testing.assert_allclose(found, model.predict(rows[0]), atol=1e-5)
+
+
+def test_the_linear_branch_beside_a_transformer_reads_and_hides_alike(backbone, tiny):
+    rows = [*tiny[0], *[f"bad {CARD}"] * 2], [*tiny[1], "neg", "neg"]
+    settings = {"architecture": "pretrained", "backbone": backbone, "linear_branch": True}
+    model = ktc.TextClassifier.from_examples(*rows, **settings)
+    model.fit(*rows, epochs=0)
+    assert not np.isin(ngrams.word_parts(np.array([CARD])).keys, model.linear.keys.numpy()).any()
+    good, awful = model.parts([GREETING * 40 + word for word in ("good", "awful")]).margins
+    assert good[1] > awful[1] and awful[0] > good[0]
