@@ -11,7 +11,7 @@ import numpy as np
 from keras_textcls.data.messages import quoted
 from keras_textcls.models.blending import Parts, fit_blend
 from keras_textcls.models.class_promises import examples_needed, shown_by
-from keras_textcls.models.decision import Decision
+from keras_textcls.models.decision import NEVER, Decision
 from keras_textcls.models.facts import ClassPromise, Promise
 from keras_textcls.models.intervals import independent_rows, wilson
 from keras_textcls.models.promise import Asked, describe_class_promise
@@ -83,6 +83,8 @@ def calibrate(
     asked, before = Asked() if asked is None else asked, decision.get_weights()
     try:
         fit_blend(decision, Parts(logits, margins), targets, spare)
+        if asked and decision.can_exit:  # A threshold needs the whole blend's ranking of the texts.
+            decision.exit.assign([NEVER, 0.0])
         probabilities = decision.probabilities(decision(logits, margins)).numpy()
         rows = Judged(probabilities, targets, np.arange(len(targets)) if groups is None else groups)
         rules_for(asked, decision, rows).assign_to(decision)

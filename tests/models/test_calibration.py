@@ -81,6 +81,15 @@ def test_texts_exit_as_far_as_the_linear_branch_agrees_with_the_blend(truth, noi
     assert np.mean(early[2000:] != np.argmax(decision(logits, margins), 1)[2000:]) < 0.008
 
 
+def test_no_text_exits_where_a_promise_depends_on_its_confidence(truth):
+    logits, labels = truth
+    shares = [
+        calibrate(Decision(3, False, can_exit=True), logits, logits, labels, asked).exit_share
+        for asked in (None, Asked(0.8))
+    ]
+    assert shares[0] > 0.9 and shares[1] == 0
+
+
 def test_a_few_rows_let_no_text_exit(truth):
     logits, labels = (each[:100] for each in truth)
     assert (
