@@ -26,9 +26,6 @@ ROUNDS = 5
 RANDOM_SHARE = 0.2
 """Spend at least this share of the budget on random texts, and at most on checking the teacher."""
 MOST_JUDGED = 200
-SOFTENING = 0.4
-"""The power of the probabilities that texts are chosen by. Without it only the hardest texts get
-an answer, and a group of texts that the encoder misreads with confidence is never corrected."""
 
 
 class PaidLabeller(Labeller):
@@ -118,9 +115,8 @@ class PaidLabeller(Labeller):
         matched = local.fit(self._job.corpus, kept)
         rows = np.delete(np.arange(labelled + len(real)), labelled + held)
         asked = np.array([True] * labelled + [text not in new for text in real])[rows]
-        soft = matched.probabilities[rows] ** SOFTENING
-        softened = matched._replace(probabilities=soft / soft.sum(1, keepdims=True))
-        chosen = choose(local.vectors[rows], softened, asked, count, self._job.seed + self._left())
+        matched = matched._replace(probabilities=matched.probabilities[rows])
+        chosen = choose(local.vectors[rows], matched, asked, count, self._job.seed + self._left())
         return [real[row - labelled] for row in rows[chosen]]
 
     def _divided(self, answers: dict[int, Entry]) -> tuple[np.ndarray, dict[int, Entry]]:
