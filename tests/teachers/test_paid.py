@@ -11,6 +11,7 @@ from keras_textcls.teachers.answers_file import AnswersFile, earlier_files, is_a
 from keras_textcls.teachers.forms import Classes
 from keras_textcls.teachers.teacher import Teacher
 from keras_textcls.teachers.watch import BrokenTeacherError
+from tools.fixtures import Interrupt
 from tools.mock_chat import MockChat, completion, failure
 
 
@@ -116,6 +117,22 @@ def test_answers_are_found_in_the_files_of_earlier_runs(world, llm, path, tmp_pa
     like = tmp_path / "old.keras"
     assert found("d.jsonl", like=like, teacher=Teacher.of(len, classes)) == []
     assert found("e.jsonl", like=like) == expected == found("e.jsonl", path)
+
+
+@pytest.mark.slow
+def test_like_buys_none_of_the_old_models_answers_again(world, llm, path, quick):
+    given = {"unlabelled": world.texts(100), "teacher": llm, "backbone": world.encode}
+    own = {"classes": world.classes, "budget": 30, "answers": path, "augmented": 0, "epochs": 1}
+    old = ktc.train(**given, **own, **quick)
+    with pytest.raises(KeyboardInterrupt):
+        ktc.train(like=old, output=path.with_name("new.keras"), callbacks=[Interrupt(1)], **given)
+    assert len(llm.asked) == 30
+    assert lines_of(path.with_name("new.keras.answers.jsonl")) == lines_of(path)
+
+
+def test_bare_columns_are_refused_if_the_classes_are_not_sorted(ask):
+    with pytest.raises(ValueError, match="columns without names"):
+        ask(classes=["tool", "fruit", "sport"], teacher=lambda texts: [[1.0, 0, 0]] * len(texts))
 
 
 def test_texts_that_got_no_reply_are_asked_again_and_stop_no_run(ask, world, chat_environment):
