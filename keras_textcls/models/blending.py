@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from keras_textcls.models.decision import Decision, leads
+from keras_textcls.models.decision import Decision, bent, leads
 
 PRIOR_STRENGTH = 1.0
 """Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
@@ -52,7 +52,8 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
     lead = np.asarray(leads(margins))
     usual = float(decision.scales.numpy().sum())
     offsets, favour = decision.class_offsets.numpy(), np.log(decision.favour.numpy())
-    alone = np.argmax(decision.pooled(usual * margins + offsets) + favour, 1)
+    bend = float(decision.bend.numpy())
+    alone = np.argmax(decision.pooled(bent(usual * margins + offsets, bend)) + favour, 1)
     differing = np.sort(lead[np.argmax(decision.call(logits, margins) + favour, 1) != alone])
     if not (allowed := int(CHANGED_BY_EXIT * (len(lead) + 1))):
         return
@@ -63,9 +64,8 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
 
     def loss(power: float) -> float:
         scores = usual * np.exp(power) * margins[: len(targets)][sure].astype(np.float64)
-        likelihood = decision.targets.log_likelihood(
-            decision.pooled(scores + offsets), targets[sure]
-        )
+        pooled = decision.pooled(bent(scores + offsets, bend))
+        likelihood = decision.targets.log_likelihood(pooled, targets[sure])
         return PRIOR_STRENGTH * power**2 - likelihood
 
     decision.exit.assign(
@@ -74,7 +74,7 @@ def _fit_exit(decision: Decision, parts: Parts, targets: np.ndarray, spare: Part
 
 
 def _fit_scales(decision: Decision, parts: Parts, targets: np.ndarray, lean: np.ndarray) -> None:
-    """Set the scales and offsets of the lowest log loss. The classes' are a multiple of `lean`."""
+    """Set the scales, the bend and the offsets, a multiple of `lean`, to the lowest log loss."""
     logits, margins = parts
     prior = np.array(decision.prior_scales(with_linear=margins is not None))
     sources = np.stack([logits, 0 * logits if margins is None else margins], -1, dtype=np.float64)
@@ -82,10 +82,13 @@ def _fit_scales(decision: Decision, parts: Parts, targets: np.ndarray, lean: np.
 
     def loss(point: np.ndarray) -> float:
         blended = sources @ (prior * np.exp(point[:2])) + point[2] + lean + point[3] * step
-        likelihood = decision.targets.log_likelihood(decision.pooled(blended), targets)
+        pooled = decision.pooled(bent(blended, np.expm1(point[4]) / 10))
+        likelihood = decision.targets.log_likelihood(pooled, targets)
         return float(PRIOR_STRENGTH * point @ point - likelihood) / len(targets)
 
-    point = scipy.optimize.minimize(loss, np.zeros(4), bounds=[(-8, 8)] * 4).x
+    bends = margins is not None and decision.may_bend
+    point = scipy.optimize.minimize(loss, np.zeros(5), bounds=[*[(-8, 8)] * 4, (0, 4 * bends)]).x
+    decision.bend.assign(np.expm1(point[4]) / 10)
     decision.scales.assign(prior * np.exp(point[:2]))
     decision.offset.assign(point[2] if decision.multi_label else 0.0)  # A softmax ignores it.
     decision.class_offsets.assign(lean + point[3] * step)

@@ -15,7 +15,7 @@ UNCALIBRATED_SCALES = (0.5, 2.5)
 """Of the network and the linear branch, until `calibrate` has seen held-out rows."""
 NEVER = 1e9
 """A lead or a probability that no text reaches."""
-BY_CLASS = {"class_offsets": 0.0, "favour": 1.0, "flag_from": NEVER, "floors": 0.0}
+BY_CLASS = {"class_offsets": 0.0, "favour": 1.0, "flag_from": NEVER, "floors": 0.0, "bend": 0.0}
 """The last weights of a `Decision`, each with the value at which it changes nothing."""
 
 
@@ -24,7 +24,8 @@ class Decision(keras.layers.Layer):
     """Holds what `calibrate` learns.
 
     The logits are `scales[0] * network + scales[1] * linear + offset + class_offsets`: the two
-    scales' ratio is the linear branch's share, and their size is one over the temperature.
+    scales' ratio is the linear branch's share, and their size is one over the temperature. They are
+    then `bent` by `bend`.
 
     With one label a text, the answer is the class whose probability times its `favour` is highest,
     and it is accepted from `threshold` up. A multi-label model has `class_thresholds` instead.
@@ -45,6 +46,7 @@ class Decision(keras.layers.Layer):
 
     Attributes:
         columns: How many scores the network and the linear branch give.
+        may_bend: Whether calibration sets `bend`. In the runs of earlier releases it does not.
         members: With `merged`, each class's columns, filled up with the number `columns`.
     """
 
@@ -62,6 +64,7 @@ class Decision(keras.layers.Layer):
         self.multi_label = multi_label
         self.targets = targets_for(multi_label)
         self.linear_share = linear_share
+        self.may_bend = not multi_label
         self.columns = num_classes if merged is None else len(merged)
         self.members = None if merged is None else _members(np.array(merged))
         fixed = {"initializer": "zeros", "trainable": False}
@@ -77,6 +80,7 @@ class Decision(keras.layers.Layer):
         self.favour = self.add_weight((num_classes,), name="favour", **fixed)
         self.flag_from = self.add_weight((num_classes,), name="flag_from", **fixed)
         self.floors = self.add_weight((num_classes,), name="floors", **fixed)
+        self.bend = self.add_weight((), name="bend", **fixed)
         self.built = True
         self.reset(with_linear=False)
 
@@ -106,7 +110,7 @@ class Decision(keras.layers.Layer):
             logits += self.scales[1] * margins
         if margins is not None and self.can_exit:
             logits = ops.where(self.exits(margins)[:, None], self.exit[1] * margins, logits)
-        return self.pooled(logits + self.class_offsets)
+        return self.pooled(bent(logits + self.class_offsets, self.bend))
 
     @property
     def merged(self) -> list[int] | None:
@@ -159,6 +163,19 @@ def _members(merged: np.ndarray) -> np.ndarray:
     members = np.full((len(sizes), sizes.max()), len(merged), np.int32)
     members[np.arange(sizes.max()) < sizes[:, None]] = np.argsort(merged, kind="stable")
     return members
+
+
+def bent(logits: Tensor, bend: Any) -> Tensor:
+    """Draw each row's logits toward their mean, the far ones most. Their order stays.
+
+    An SVM's small leads say much and its large ones little more, so no one temperature suits both.
+    """
+    if isinstance(logits, np.ndarray):
+        centred = logits - logits.mean(1, keepdims=True)
+        return logits + centred * ((1 + np.asarray(bend) * centred**2) ** -0.25 - 1)
+    centred = logits - ops.mean(logits, 1, keepdims=True)
+    stretch = 1 + bend * ops.square(centred)
+    return logits + centred * (ops.rsqrt(stretch * ops.rsqrt(stretch)) - 1)
 
 
 def leads(margins: Tensor) -> Tensor:

@@ -66,6 +66,7 @@ class TextModel(keras.Model):
         self.decision = Decision(
             len(class_names), multi_label, share, can_exit, merged, name="decision"
         )
+        self.decision.may_bend &= self.recipe.linear_penalty is not None
         if can_exit:
             self.decision.exit_on.assign(float(bool(self.recipe.early_exit)))
         self.seen = seen

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import scipy
+import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.classifier.stopping import SoftF1, shortfall
 from keras_textcls.models.balance import balanced, make_up_for_weights
 from keras_textcls.models.blending import Parts, fit_blend
-from keras_textcls.models.decision import Decision
+from keras_textcls.models.decision import Decision, bent
 from keras_textcls.teachers.taught_corpus import TaughtCorpus
 from keras_textcls.text.reader import Reader
 
@@ -107,3 +108,16 @@ def test_train_finds_a_rare_class_and_its_probability_stays_its_share(quick):
     assert fresh[:, 1].mean() == pytest.approx(0.4, abs=0.06)  # The weights alone would give 0.68.
     assert len(model.metadata["history"]["val_soft_f1"]) == 4
     assert len(model.evaluate(texts, labels, verbose=0)) == 2
+
+
+def test_calibration_bends_margins_whose_large_leads_say_little_more():
+    random = np.random.default_rng(0)
+    margins = (random.exponential(0.25, (2000, 8)) - 1).astype(np.float32)
+    true = scipy.special.softmax(6 * np.tanh(2 * (margins + 1)), 1)
+    targets = (true.cumsum(1) < random.random((2000, 1))).sum(1)
+    decision, parts = Decision(8, False), Parts(0 * margins, margins)
+    fit_blend(decision, parts, targets, None)
+    found = decision.probabilities(decision(*parts)).numpy()
+    assert np.abs(found.max(1) - true.max(1)).mean() < 0.08  # One temperature leaves 0.12.
+    assert (found.argmax(1) == margins.argmax(1)).all()
+    np.testing.assert_allclose(bent(margins, 0.5), bent(tf.constant(margins), 0.5), atol=1e-5)

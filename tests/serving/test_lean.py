@@ -8,6 +8,7 @@ import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
+from keras_textcls.models.decision import bent
 from keras_textcls.serving import frozen, lean
 
 pytestmark = pytest.mark.slow
@@ -39,6 +40,7 @@ def test_the_linear_branch_alone_whether_or_not_its_tables_fit(room, own_copy, s
     monkeypatch.setattr(frozen, "ENTRIES_BYTES", room)
     own_copy.early_exit = False
     own_copy.decision.scales.assign([0, 1])
+    own_copy.decision.bend.assign(0.5)
     texts = [*TEXTS, *sample[0][:40]]
     found = lean.Lean(own_copy, None)(tf.constant(texts))
     np.testing.assert_allclose(found, own_copy.predict(texts), atol=1e-5)
@@ -57,6 +59,7 @@ def test_the_early_exit_is_one_rule_that_can_be_switched_off(own_copy, sample, t
     own_copy.save(tmp_path / "off.keras")
     loaded = ktc.load_model(tmp_path / "off.keras")
     blend = np.tensordot(loaded.decision.scales.numpy(), [logits, margins], 1)
+    blend = bent(blend + loaded.decision.class_offsets.numpy(), loaded.decision.bend.numpy())
     np.testing.assert_allclose(loaded.predict_logits(texts), blend, atol=1e-4)
     np.testing.assert_allclose(
         lean.Lean(loaded, None)(tf.constant(texts)), loaded.predict(texts), atol=1e-5

@@ -101,6 +101,7 @@ def test_the_linear_branch_alone_whether_or_not_its_tables_fit(
         monkeypatch.setattr(linear, "_SPARE_SLOTS", 7)
     own_copy.early_exit = False
     own_copy.decision.scales.assign([0, 1])
+    own_copy.decision.bend.assign(0.5)
     texts = [*TEXTS, *sample[0][:40]]
     found, _ = exported(own_copy, tmp_path).answer(texts)
     np.testing.assert_allclose(found, own_copy.predict(texts), atol=1e-5)

@@ -55,6 +55,9 @@ def render(frozen: Frozen) -> onnx.ModelProto:
             logits = arrays.rows(logits, texts.places)
         if (offsets := model.decision.class_offsets.numpy()).any():
             logits += offsets
+        if bend := model.decision.bend.numpy():
+            centred = logits - arrays.reduced("Mean", logits, 1, keepdims=True)
+            logits = centred / op("Sqrt", op("Sqrt", centred * centred * bend + 1))
         if (members := model.decision.members) is not None:
             padded = arrays.padded(logits, 0, 1, axis=1, value=-int(NEVER))
             logits = arrays.reduced("LogSumExp", arrays.rows(padded, members, axis=1), 2)
