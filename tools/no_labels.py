@@ -1,7 +1,6 @@
 """Students that start from class names, one label a class, or a mock of a paid teacher."""
 
 import functools
-import hashlib
 import json
 import resource
 import tempfile
@@ -10,13 +9,12 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
-from unittest import mock
 
 import numpy as np
 import typer
 
 import keras_textcls as ktc
-from keras_textcls.teachers import matching, paid
+from keras_textcls.teachers import matching
 from keras_textcls.teachers.neighbours import unit
 from keras_textcls.teachers.sampling import sample_texts
 from keras_textcls.text.reader import Reader
@@ -46,8 +44,6 @@ def main(
         **{f"names.{name}": names for name in (*SETS, "mr")},
         **{f"skewed.{name}": skewed for name in SETS},
         **{f"one_label.{name}": one_label for name in SETS[2:]},
-        "budget.banking77": budget,
-        "budget_at_random.banking77": functools.partial(budget, at_random=True),
         **{f"fallback.dbpedia14.{n}": functools.partial(fallback, draw=n) for n in range(DRAWS)},
     }
 
@@ -102,14 +98,6 @@ def one_label(training: Rows, test: Rows, output: Path) -> dict[str, Any]:
     return names(rest, test, output, texts=few.texts, labels=few.labels)
 
 
-def budget(training: Rows, test: Rows, output: Path, at_random: bool = False) -> dict[str, Any]:
-    def randomly(vectors: Any, matched: Any, asked: np.ndarray, count: int, seed: int) -> Any:
-        return np.random.default_rng(seed).permutation(np.flatnonzero(~asked))[:count]
-
-    with mock.patch.object(paid, "choose", randomly if at_random else paid.choose):
-        return names(training, test, output, teacher=mock_teacher(training, 0.1), budget=1000)
-
-
 def fallback(training: Rows, test: Rows, output: Path, draw: int) -> dict[str, Any]:
     """The mock gives the data set's own labels. It answers every text of a small inbox.
 
@@ -117,30 +105,23 @@ def fallback(training: Rows, test: Rows, output: Path, draw: int) -> dict[str, A
     """
     pool = sample_texts(training.texts, None, 0)[0]
     inbox = [pool[row] for row in np.random.default_rng(draw).permutation(len(pool))[:DRAWN_ROWS]]
-    teacher = mock_teacher(training, 0)
+    teacher = mock_teacher(training)
     with tempfile.TemporaryDirectory() as scratch:
         arguments: dict[str, Any] = {"answers": Path(scratch, "answers.jsonl"), "seed": draw}
         arguments |= {"classes": sorted(set(test.labels)), "unlabelled": inbox, "augmented": 0}
         model = ktc.train(teacher=teacher, precision=PROMISE, verbose=False, **arguments)
     alone = ktc.evaluate(model, *test)
-    together = accuracy(model.classify(test.texts, fallback=mock_teacher(test, 0)), test)
+    together = accuracy(model.classify(test.texts, fallback=mock_teacher(test)), test)
     said = model.metadata["agreement"]["coverage"]
     return {"answered": alone.precision, "in_all": together, "saved": alone.coverage, "said": said}
 
 
-def mock_teacher(rows: Rows, wrong: float) -> Callable[[list[str]], list[str]]:
-    """Half of its mistakes give one fixed other class for each true one, and half any other."""
+def mock_teacher(rows: Rows) -> Callable[[list[str]], list[str]]:
+    """It answers with the data set's own labels."""
     truth = {text.strip(): label for text, label in zip(*rows, strict=True)}
-    classes = sorted(set(rows.labels))
-
-    def answer(text: str) -> str:
-        random = np.random.default_rng(list(hashlib.sha256(text.encode()).digest()))
-        chance, place = random.random(), classes.index(truth[text.strip()])
-        shift = 1 if chance < wrong / 2 else random.integers(1, len(classes)) * (chance < wrong)
-        return classes[(place + shift) % len(classes)]
 
     def mock_llm(texts: list[str]) -> list[str]:
-        return list(map(answer, texts))
+        return [truth[text.strip()] for text in texts]
 
     return mock_llm
 

@@ -13,10 +13,10 @@ from keras_textcls.training.state import Texts
 NO_FOLD, EVERY_FOLD = -1, -2
 MOST_PROBABILITIES = 100_000_000
 TEXTS_A_CLASS, MOST_NAME_COPIES = 100, 4
-"""A small inbox hardly shows its rare classes, so more texts are made up, from the names too."""
+"""A small inbox has few texts of its rare classes, so more are made up, also from the names."""
 MOST_RESERVED = 1500
 SPARE_SHARE, AGREEMENT_SHARE, PROMISE_SHARE = 0.1, 0.2, 0.3
-"""Of the unlabelled texts, the share that sets the early exit, measures agreement, or promises."""
+"""The share of unlabelled texts held out for the early exit, for agreement, or for a promise."""
 
 
 def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:

@@ -72,7 +72,7 @@ def judge(
 
 
 def plain_scores(probabilities: np.ndarray, held: Corpus, names: list[Any]) -> Scores:
-    """Of probabilities that come with no thresholds. An unusable answer counts as a guess."""
+    """Score probabilities that come with no thresholds. An unusable answer counts as a guess."""
     probabilities = np.nan_to_num(probabilities)
     hard = np.asarray(targets_for(held.multi_label).hardened(probabilities), np.uint8)
     predictions = hard if held.multi_label else hard.argmax(1)
@@ -80,7 +80,7 @@ def plain_scores(probabilities: np.ndarray, held: Corpus, names: list[Any]) -> S
 
 
 def clearly_worse(teacher: Scores, alone: Scores) -> bool:
-    """By a one-sided sign test on the rows where one makes fewer mistakes than the other."""
+    """Decide by a one-sided sign test on the rows where the two differ in their mistakes."""
     first, second = _mistakes(teacher), _mistakes(alone)
     worse, differing = int((first > second).sum()), int((first != second).sum())
     test = scipy.stats.binomtest(worse, differing, alternative="greater") if differing else None
@@ -106,7 +106,7 @@ def _labels_alone(fold: Fold, names: list[Any], seed: int) -> np.ndarray:
 
 
 def _leaks(teaching: Teaching, held: Corpus, scores: Scores, alone: Scores) -> tuple[str, ...]:
-    """Our own models know what they were trained on. Of another teacher, one can only suspect."""
+    """Warn if the teacher was trained on the held-out rows, or scores as if it had been."""
     if teaching.teacher is None:
         return ()
     if any(trained_on(model, held) for model in models_in(teaching.teacher.given)):

@@ -35,6 +35,20 @@ def test_labels_validate_once_there_are_enough(count, validated, plan_of, world)
     assert plan.everything.natural().class_counts()["tool"] > 50
 
 
+def test_names_alone_mark_the_strays_among_the_held_out_texts(plan_of, world):
+    def encode(texts):
+        """It knows that junk is about cooking, which is one of the everyday subjects."""
+        return world.encode([text.replace("cooking", "junk") for text in texts])
+
+    arguments = {"classes": [*world.classes, "other"], "off_topic": "other", "backbone": encode}
+    for count in (0, 30):
+        inbox = [*world.texts(200), *world.texts(count, seed=4, classes=["junk"])]
+        held = plan_of(unlabelled=inbox, augmented=0, **arguments).validation
+        strays = np.array(["junk" in text for text in held.each_text()])
+        assert strays.any() == bool(count)
+        assert ((held.targets(list(world.classes)) < 0) == strays).all()
+
+
 def test_a_description_stands_in_for_a_name(plan_of, world):
     classes = dict(enumerate(world.classes))
     taught = plan_of(classes=classes, unlabelled=world.texts(200), backbone=world.encode).everything
@@ -86,6 +100,7 @@ def test_the_command_replaces_a_chat_model_by_degrees(
         (tmp_path / "new.txt").write_text("\n".join(texts[:3]))
         assert main(["predict", "m.keras", "new.txt", "--threshold=1", "--fallback=chat:mock"]) == 0
         printed = [line.split(",")[0] for line in capsys.readouterr().out.splitlines()]
-        assert printed[1:] == answers[:3] and sorted(server.texts[-3:]) == sorted(texts[:3])
+        assert printed[1:] == answers[:3]
+        assert sorted(server.texts[200:]) == sorted({*unsure, *texts[:3]})
     assert answers == list(map(world.label, texts))
     assert None not in model.classify(texts, fallback=ktc.load_model("t.keras"))
