@@ -12,8 +12,8 @@ from keras_textcls.training.state import Texts
 
 NO_FOLD, EVERY_FOLD = -1, -2
 MOST_PROBABILITIES = 100_000_000
-TEXTS_A_CLASS, MOST_NAME_COPIES = 100, 4
-"""A small inbox has few texts of its rare classes, so more are made up, also from the names."""
+TEXTS_A_CLASS, MOST_NAME_COPIES = 250, 4
+"""Few texts show little of each class, so at least so many are made up, also from the names."""
 MOST_RESERVED = 1500
 SPARE_SHARE, AGREEMENT_SHARE, PROMISE_SHARE = 0.1, 0.2, 0.3
 """The share of unlabelled texts held out for the early exit, for agreement, or for a promise."""
@@ -31,7 +31,7 @@ def choose_texts(job: Job, plan: Plan, teaching: Teaching) -> Texts:
     names = [text for text, _ in teaching.named_examples()]
     names *= int(np.clip(len(usable) // max(len(names), 1), 1, MOST_NAME_COPIES))
     classes = len(teaching.classes.names)
-    fewest = min(TEXTS_A_CLASS * classes, augmenting.MOST_TEXTS) * teaching.named
+    fewest = min(TEXTS_A_CLASS * classes, augmenting.MOST_TEXTS)
 
     def count(labelled: int, unlabelled: int) -> int:
         return max(augmenting.usual_count(labelled, unlabelled, classes), fewest - 2 * unlabelled)
