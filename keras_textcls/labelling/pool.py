@@ -11,7 +11,7 @@ import numpy as np
 from keras_textcls.classifier import TextClassifier
 from keras_textcls.labelling.sheet import NONE_OF_THESE, Contents
 from keras_textcls.teachers.learner import MOST_IN_KERNEL, Learned, Learner
-from keras_textcls.teachers.matching import Matcher, prompts
+from keras_textcls.teachers.matching import matcher_for
 from keras_textcls.teachers.sampling import LONGEST_TEXT
 from keras_textcls.text import sketches
 from keras_textcls.text.corpus import group_of
@@ -82,8 +82,8 @@ class Pool:
                 return old
         if len(keys) >= min(FEWEST_TEXTS, len(wanted)):
             texts, vectors = [wanted[x] for x in keys], np.array([self._vectors[x] for x in keys])
-            names = [prompts(*x) if x[0] in contents.classes else [] for x in columns.items()]
-            matcher = Matcher(vectors, list(map(self.embed, names)))
+            off_topic = len(columns) > len(contents.classes)
+            matcher = matcher_for(vectors, self.embed, contents.classes, off_topic)
             guesses = self._guesses(texts, list(columns), contents)
             learner = Learner(texts, matcher, contents.multi_label, guesses)
             self._basis = Basis(learner, {key: n for n, key in enumerate(keys)}, texts, columns)

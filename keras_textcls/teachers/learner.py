@@ -23,8 +23,8 @@ from scipy.special import expit, log_expit, logit
 
 from keras_textcls.teachers.matching import Matcher
 from keras_textcls.teachers.neighbours import unit
-from keras_textcls.teachers.regressions import softmax
 from keras_textcls.teachers.word_features import WordFeatures
+from keras_textcls.transformer.regression import softmax
 
 GUESS_ALONE = np.array([1.0, 0.0, 0.0, 0.0])
 USUAL_WEIGHTS, SPREADS = np.array([0.3, 0.5, 4.0, 4.0]), np.array([0.3, 0.4, 3.0, 3.0])
@@ -147,8 +147,10 @@ class Learner:
     ) -> Features:
         inbox, names = self.matcher.inbox, self.matcher.names
         points = unit(unit(vectors) - inbox.mean)
+        named = names.any(1)
+        named[-1] |= self.matcher.foreign is not None  # "None of these" is known by other subjects.
         # Matching finds the nearest class, but not how many apply.
-        guess = np.where(names.any(1) & (not self.multi_label), by_names, np.nan)
+        guess = np.where(named & (not self.multi_label), by_names, np.nan)
         if guesses is not None:
             guess = np.where(np.isnan(guesses).all(1, keepdims=True), guess, guesses)
         scores = points @ names.T / self._name_scale
