@@ -38,9 +38,7 @@ class Inbox:
         self._source = source if is_source(source) else list(reader.unlabelled(source))
         self._reader, self._sample = reader, Sample(MOST_TEXTS, 0, distinct=True)
         self._unread, self.complete = enumerate(self), False
-        end = time.monotonic() + FIRST_SECONDS
-        while self.read_more() and time.monotonic() < end:
-            pass
+        self.read_more(FIRST_SECONDS)
         if not self.complete:
             self._publish()
         if not self.texts:
@@ -51,15 +49,17 @@ class Inbox:
         for text in self._reader.unlabelled(self._source):
             yield text.encode(errors="replace").decode().replace("\0", " ").strip()
 
-    def read_more(self) -> bool:
-        """Read the next rows, and say whether there was anything to do."""
+    def read_more(self, seconds: float = 1.0) -> bool:
+        """Read rows for about so long, and say whether there was anything to do."""
         if self.complete:
             return False
-        rows = list(itertools.islice(self._unread, CHUNK))
-        self._sample.add(rows)
-        if len(rows) < CHUNK:
-            self._publish()
-            self.complete = True
+        end = time.monotonic() + seconds
+        while rows := list(itertools.islice(self._unread, CHUNK)):
+            self._sample.add(rows)
+            if time.monotonic() >= end:
+                return True
+        self._publish()
+        self.complete = True
         return True
 
     def _publish(self) -> None:
