@@ -6,13 +6,13 @@ them whole. So a kill, a full disk or a second process loses no answer.
 
 import contextlib
 import dataclasses
+import fcntl
 import functools
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from filelock import FileLock
 
 from keras_textcls.data import ReadOptions, check_writable, write_results
 from keras_textcls.data.formats import read_table
@@ -26,7 +26,6 @@ COLUMNS = ("text", "label", "picked")
 CLASS_COLUMNS = ("name", "description", "formerly")
 RANDOM, CHOSEN = "random", "chosen"
 NONE_OF_THESE = "none of these"
-LOCK_SECONDS = 10
 
 Row = dict[str, str]
 Labels = tuple[str, ...] | None
@@ -120,8 +119,6 @@ class Sheet:
         self._given = given
         self._stamps: list[tuple[int, ...]] = [(), ()]
         self.contents = Contents([], given, {}, off_topic or [NONE_OF_THESE], multi_label)
-        real = path.resolve()
-        self._lock = FileLock(real.with_name(f".{real.name}.lock"), LOCK_SECONDS, mode=0o600)
         self.refresh()
 
     def refresh(self) -> Contents:
@@ -138,9 +135,18 @@ class Sheet:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[Contents]:
-        """Keep other processes out, and yield the latest contents. Write only inside this."""
-        with self._lock:
+        """Keep other processes out, and yield the latest contents. Write only inside this.
+
+        The lock is on the folder, since each change replaces the file.
+        """
+        folder = self.path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield self.refresh()
+        finally:
+            os.close(descriptor)
 
     def write_answer(self, text: str, answer: Answer | None) -> None:
         """Add a text's answer or correct it. `None` takes its row out."""

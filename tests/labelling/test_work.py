@@ -124,7 +124,9 @@ def test_nothing_counts_as_random_until_the_whole_inbox_is_read(start, town, sav
     go_on, read_more = threading.Event(), inbox.Inbox.read_more
 
     def slowly(self, *seconds):
-        return (threading.current_thread().name != "labelling" or go_on.wait()) and read_more(self, *seconds)
+        return (threading.current_thread().name != "labelling" or go_on.wait()) and read_more(
+            self, *seconds
+        )
 
     monkeypatch.setattr(inbox.Inbox, "read_more", slowly)
     work = start(sorted(town.texts(600)))
