@@ -13,6 +13,7 @@ import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.serving.runners import OnnxRunner
+from keras_textcls.teachers.frozen import FrozenLabeller
 from keras_textcls.teachers.request import PROBED_TEXTS
 from tools import fixtures
 from tools.fixtures import RUN, STOPS, TAUGHT, Interrupt, run_rows
@@ -155,7 +156,12 @@ def test_a_sweep_goes_on_with_its_teacher(kind, path, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @each("paid.zip")
-def test_a_paid_teachers_answers_are_not_bought_again(path, tmp_path, monkeypatch):
+@pytest.mark.parametrize("soft_labels", ["as they were", "today's"])
+def test_a_paid_teachers_answers_are_not_bought_again(soft_labels, path, tmp_path, monkeypatch):
+    """No checkpoint holds the local encoder's soft labels: a resumed run works them out again."""
+    if soft_labels == "as they were":
+        then = dict(np.load(path.with_name("paid_soft_labels.npz")))
+        monkeypatch.setattr(FrozenLabeller, "label", lambda _, __, given: then[str(len(given))])
     shutil.unpack_archive(path, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fixtures, "ASKED", [])
@@ -166,7 +172,9 @@ def test_a_paid_teachers_answers_are_not_bought_again(path, tmp_path, monkeypatc
     assert Path("answers.jsonl").read_bytes() == before
     assert len(ktc.read_examples("answers.jsonl")[0]) == fixtures.PAID["budget"]
     expected = recorded(path.with_name("no_labels"))
-    np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=0.02)
+    assert model.classify(["good film 3", "bad film 3"]) == ["gut ✓", "poor"]
+    if soft_labels == "as they were":
+        np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=0.02)
 
 
 def test_the_oldest_stack_and_the_newest_open_each_others_models(dense_model, dense_file, tmp_path):
