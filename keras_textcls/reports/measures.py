@@ -4,9 +4,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-SKEW = 3
-"""Classes are skewed if one has at least this many times the rows of another."""
-
 
 class Counts(NamedTuple):
     """For each class, along the last axis: its right answers, all its answers, and its rows."""
@@ -41,10 +38,3 @@ class Counts(NamedTuple):
     def macro_f1(self) -> Any:
         """The mean over the classes that occur, among the labels or the answers."""
         return self.f1.sum(-1) / np.maximum(self.occurs.sum(-1), 1)
-
-
-def is_skewed(support: np.ndarray, rows: int, multi_label: bool) -> bool:
-    """Whether some class is so rare that a high accuracy could hide missing it."""
-    support = support[support > 0]
-    others = rows - support if multi_label else support.max(initial=0)
-    return bool(np.any(others >= SKEW * support))

@@ -11,9 +11,10 @@ from rich.console import Group
 from rich.table import Table
 
 from keras_textcls.data.messages import counted, quoted
+from keras_textcls.models.balance import is_skewed
 from keras_textcls.models.intervals import wilson
 from keras_textcls.reports.display import Shown, plain
-from keras_textcls.reports.measures import Counts, is_skewed
+from keras_textcls.reports.measures import Counts
 from keras_textcls.text.corpus import NO_CLASS, Corpus
 from keras_textcls.text.near_copies import count_copies
 

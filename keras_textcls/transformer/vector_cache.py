@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import diskcache
 import numpy as np
 
-from keras_textcls.data import import_extra
 from keras_textcls.data.atomic import private_folder
 from keras_textcls.data.downloads import cache_folder
 
@@ -66,9 +66,8 @@ class VectorCache:
         """Do the work if the disk allows. A damaged database is deleted, and begins anew."""
         if self._folder is None:
             return
-        diskcache = import_extra("diskcache", "pretrained")
 
-        class BytesOnly(diskcache.Disk):  # type: ignore[name-defined]
+        class BytesOnly(diskcache.Disk):
             """The usual class would unpickle a value, or open a file, if its row said so."""
 
             def fetch(self, mode: int, filename: str, value: Any, read: bool) -> bytes:

@@ -12,11 +12,11 @@ from keras_textcls.data import KnownColumns, is_source
 from keras_textcls.data.messages import listed
 from keras_textcls.data.overwriting import files_in
 from keras_textcls.models import promise
+from keras_textcls.models.balance import is_skewed
 from keras_textcls.models.relabelling import Relabelling
 from keras_textcls.reports.comparison import SHOWN, Comparison, Side
 from keras_textcls.reports.diagnoses import trained_on, typical_rows
 from keras_textcls.reports.listing import Listing
-from keras_textcls.reports.measures import is_skewed
 from keras_textcls.reports.scores import is_by_teacher
 from keras_textcls.text.corpus import Corpus, Labels, is_among
 from keras_textcls.text.reader import Reader
