@@ -89,7 +89,8 @@ class Labelling:
             known, multi_label = KnownColumns.of(start.metadata), multi_label or start.multi_label
             own = {x: start.facts.descriptions.get(str(x), "") for x in start.class_names}
             described = described or own
-            strays = strays or as_labels((start.facts.off_topic or {}).get("labels"))
+            if not strays and start.facts.off_topic:
+                strays = as_labels(start.facts.off_topic["labels"])
         given = {str(name): text for name, text in described.items()}
         self.sheet = Sheet(Path(output), given, [*map(str, strays)], multi_label)
         if len(self.sheet.contents.classes) < 2:
@@ -234,8 +235,12 @@ class Labelling:
         """Call `ktc.train` with the answers, the classes, the inbox and these arguments."""
         contents = self.refresh()
         labelled = any(answer.labels is not None for answer in contents.answers.values())
-        usual = {"classes": contents.classes, "unlabelled": list(self.inbox.texts.values())}
-        usual |= {"off_topic": contents.strays or None, "multi_label": contents.multi_label}
+        usual: dict[str, Any] = {
+            "classes": contents.classes,
+            "unlabelled": list(self.inbox.texts.values()),
+            "off_topic": contents.strays or None,
+            "multi_label": contents.multi_label,
+        }
         if self._model is not None:
             usual["teacher"] = self._teacher()
         elif self._backbone is not None:

@@ -9,6 +9,8 @@ import keras_textcls as ktc
 from keras_textcls.labelling import inbox, pool
 from keras_textcls.labelling.estimating import _interval
 
+QUICK = {"epochs": 2, "augmented": 0, "depth": 1, "attention": False, "verbose": False}
+
 
 def test_answers_mend_misleading_names(start, town, saved):
     swapped = {"fruit": "sport", "sport": "tool", "tool": "fruit"}
@@ -158,8 +160,10 @@ def test_it_starts_from_a_model(start, sample, dense_model, town):
     assert list(work.guesses.label[:100]) == dense_model.classify(fresh)
     # The model has learned the others' labels, so its guesses would flatter the estimate.
     assert np.mean(work.guesses.label[100:] == sample[1][100:150]) < 0.6
-    teacher = work._teacher()(fresh[:5])
-    assert list(teacher.idxmax(axis=1)) == dense_model.classify(fresh[:5])
+    work.answer(fresh[0], sample[1][0])
+    work.answer(fresh[1], "none of these")
+    student = work.train(**QUICK)  # Two answers and this encoder could not teach so much.
+    assert np.mean(np.array(student.classify(fresh)) == dense_model.classify(fresh)) > 0.7
 
 
 @pytest.mark.parametrize(
@@ -191,7 +195,6 @@ def test_the_student_learns_what_the_loop_measured(start, town):
     swapped = {"fruit": "sport", "sport": "fruit", "tool": "tool"}
     work = start()
     town.answer(work, 100, lambda text: swapped[town.label(text)])
-    quick = {"epochs": 2, "augmented": 0, "depth": 1, "attention": False, "verbose": False}
-    model, fresh = work.train(**quick), town.texts(200, seed=5)
+    model, fresh = work.train(**QUICK), town.texts(200, seed=5)
     assert ktc.evaluate(model, fresh, [swapped[town.label(x)] for x in fresh]).accuracy > 0.95
     assert model.metadata["validation"]["rows"] == work.estimate.rows == 33

@@ -63,3 +63,18 @@ def test_other_texts_are_judged_as_its_own_are(world, inbox):
     guessed = learned.predict(learner.features(texts[300:], vectors[300:]))
     assert np.mean(guessed.argmax(1) == labels[300:]) > 0.95
     assert guessed.sum(1) == pytest.approx(1, abs=1e-4)
+
+
+def test_it_teaches_several_labels(world, plan_of):
+    def mixed(count, seed):
+        pairs = zip(world.texts(count, seed), world.texts(count, seed + 1), strict=True)
+        return [" ".join(pair) for pair in pairs]
+
+    def labels(text):
+        return [name for name in world.classes if name in text]
+
+    texts = mixed(80, 1)
+    arguments = {"classes": world.classes, "unlabelled": mixed(200, 3), "backbone": world.encode}
+    plan = plan_of(texts, list(map(labels, texts)), multi_label=True, **arguments)
+    wanted = [[name in text for name in world.classes] for text in plan.inbox.each_text()]
+    assert np.mean(plan.inbox.targets(list(world.classes)) == wanted) > 0.95
