@@ -75,7 +75,7 @@ def _run(source: str, fold: int, name: str, seed: int, vectors: Path | None) -> 
     labels, probabilities = np.array(model.class_names, object), model.predict(test.texts)
     answers = model.labels_for(probabilities)
     for part, scores in zip(("network", "linear"), model.parts(test.texts), strict=True):
-        found[part] = _scores(labels[scores.argmax(1)], test)
+        found[part] = _scores(labels[np.argmax(np.asarray(scores), 1)], test)
     confidence = np.asarray(model.decision.answers(probabilities)["confidence"])
     gaps = confidence - (np.array(answers, object) == test.labels)
     found["calibration"] = np.abs(np.bincount((confidence * 15).astype(int), gaps)).sum() / len(

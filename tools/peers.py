@@ -110,7 +110,7 @@ def minilm(rows: Rows) -> Classify:
     """In 8 bits, in small batches of like length."""
 
     def vectors(texts: list[str]) -> np.ndarray:
-        found, new = {}, sorted(set(texts), key=len)
+        found, new = dict[str, np.ndarray](), sorted(set(texts), key=len)
         for start in range(0, len(new), MINILM_BATCH):
             batch = new[start : start + MINILM_BATCH]
             found |= dict(zip(batch, _embed(batch), strict=True))

@@ -86,6 +86,7 @@ def live(folder: Path, precision: float = 0.9, rows: int = 200, draws: int = 20)
         with warnings.catch_warnings(action="ignore"):
             promise = model.calibrate(*audit, precision=precision, off_topic=OUT_OF_SCOPE).promise
             scores = ktc.evaluate(model, *rest)
+        assert promise is not None
         found.append([promise["precision"], scores.precision or 1, scores.coverage])
     stored, measured, _ = np.transpose(found)
     means = [f"{100 * mean:.1f}" for mean in np.mean(found, 0)]

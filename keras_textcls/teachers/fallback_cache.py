@@ -6,11 +6,11 @@ import json
 import sqlite3
 from typing import Any
 
+import diskcache
 import numpy as np
 
 from keras_textcls.data.atomic import private_folder
 from keras_textcls.data.downloads import cache_folder
-from keras_textcls.data.extras import import_extra
 from keras_textcls.teachers.chat import ChatTeacher
 from keras_textcls.teachers.forms import Classes
 
@@ -27,7 +27,6 @@ class FallbackCache:
     def __init__(self, teacher: Any, classes: Classes) -> None:
         self._classes, self._cache = classes, None
         if isinstance(teacher, ChatTeacher):
-            diskcache = import_extra("diskcache", "chat")
             self._question = teacher.identity, classes.described(), classes.multi_label
             self._despite_faults = contextlib.suppress(OSError, sqlite3.Error, diskcache.Timeout)
             with self._despite_faults:

@@ -147,7 +147,7 @@ class Learner:
     ) -> Features:
         inbox, names = self.matcher.inbox, self.matcher.names
         points = unit(unit(vectors) - inbox.mean)
-        named = names.any(1)
+        named = np.asarray(names.any(1))
         named[-1] |= self.matcher.foreign is not None  # "None of these" is known by other subjects.
         # Matching finds the nearest class, but not how many apply.
         guess = np.where(named & (not self.multi_label), by_names, np.nan)

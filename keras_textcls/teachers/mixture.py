@@ -80,7 +80,7 @@ class Mixture:
         self.answers, self.trusted = known[self.rows], np.asarray(trusted, bool)[self.rows]
         self.given = np.zeros((len(self.rows), len(names)), np.float32)
         self.given[np.arange(len(self.rows)), self.answers] = 1
-        self.named = names.any(1)
+        self.named = np.asarray(names.any(1))
         possible = self.named | self.given.any(0)
         self.barred = np.where(possible | ~possible.any(), 0, -30).astype(np.float32)
         scores = inbox.points @ names.T
