@@ -89,7 +89,8 @@ def llm(world):
 @pytest.fixture
 def plan_of():
     def plan(texts=None, labels=None, **arguments):
-        job, teaching = read_arguments(texts, labels, Request.of(arguments), None)
+        kept = arguments.pop("keep_teacher", None)
+        job, teaching = read_arguments(texts, labels, Request.of(arguments), None, kept)
         state = Checkpoint(), TeachingFolder(), Progress()
         return make_plan(*resume(job, teaching, *state), *state)
 

@@ -11,10 +11,10 @@ seen = []
 make_batch = Batches.batch
 
 
-def recording(self, rows, replica=0, replicas=1):
+def recording(self, rows, replica=0, replicas=1, epoch=0):
     if replicas > 1 and self.seed is not None and len(self.corpus) < 500:
         seen.append(rows[replica::replicas].tolist())
-    return make_batch(self, rows, replica, replicas)
+    return make_batch(self, rows, replica, replicas, epoch)
 
 
 Batches.batch = recording
