@@ -8,7 +8,7 @@ as evidence for itself, so its logits can also be used to check its answer.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import entr, expit
 
 from keras_textcls.teachers.neighbours import Inbox, unit
 from keras_textcls.teachers.regressions import KernelRidge, calibration
@@ -54,6 +54,8 @@ ANSWER_ROWS = 15.0
 """How many guessed texts an answered one is worth in its class's centre."""
 REGRESSION, ANSWERS_FOR_HALF = 18.0, 120
 """The regression's full weight, and the number of answers at which it has half of that."""
+MOST_OVERRULED = 0.25
+"""If the evidence speaks against more of a teacher's answers, it is the encoder that is wrong."""
 UNSURE, ATYPICAL = 0.58, 0.85
 """Shares of the median text's best cosine. Below them, a text is unsure, and may be a stray."""
 ANSWERS_FOR_STRAYS = 200
@@ -103,7 +105,7 @@ class Mixture:
         lopsided = unanswered * _ramp(self.plain.mean(0).max() / by_chance, LEAD)
         guessed, _ = self._settled(CAUTIOUS.towards(BY_NAME, lopsided), self.given, CAUTIOUS_ROUNDS)
         shares = guessed.mean(0)[self.barred == 0]
-        evenness = -shares @ np.log(shares) / np.log(max(len(shares), 2))
+        evenness = entr(shares).sum() / np.log(max(len(shares), 2))
         weights = CAUTIOUS.towards(BOLD, _ramp(evenness, EVENNESS)).towards(BY_NAME, lopsided)
         guessed, regressed = self._settled(weights, guessed[self.rows], ROUNDS)
         kept = np.take_along_axis(self.plain, guessed.argmax(1)[:, None], 1).mean()
@@ -187,7 +189,9 @@ class Mixture:
             logits = logits[self.rows[doubted]]
             factor, stray = calibration([logits], self.answers[doubted])
             likelihoods = (1 - stray) * believed[doubted] + stray / believed.shape[1]
-            believed[doubted] = softmax(factor * logits + np.log(likelihoods))
+            weighed = softmax(factor * logits + np.log(likelihoods))
+            if np.mean(weighed.argmax(1) != self.answers[doubted]) <= MOST_OVERRULED:
+                believed[doubted] = weighed
         return believed
 
 

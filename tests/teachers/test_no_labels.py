@@ -104,3 +104,10 @@ def test_the_command_replaces_a_chat_model_by_degrees(
         assert sorted(server.texts[200:]) == sorted({*unsure, *texts[:3]})
     assert answers == list(map(world.label, texts))
     assert None not in model.classify(texts, fallback=ktc.load_model("t.keras"))
+
+
+def test_an_encoder_that_knows_nothing_overrules_no_paid_answer(plan_of, world, backbone):
+    given = {"classes": world.classes, "unlabelled": world.texts(200), "backbone": backbone}
+    rows = plan_of(None, None, teacher=lambda x: list(map(world.label, x)), **given).inbox
+    labels = [rows.labels[index] for index in rows.label_ids[rows.rows]]
+    assert labels == list(map(world.label, rows.each_text()))
