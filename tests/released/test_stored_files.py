@@ -5,6 +5,7 @@ import os
 import pickle
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ import keras_textcls as ktc
 from keras_textcls.serving.runners import OnnxRunner
 from keras_textcls.teachers.frozen import FrozenLabeller
 from keras_textcls.teachers.request import PROBED_TEXTS
+from keras_textcls.training import stages
+from keras_textcls.training.building import build
+from keras_textcls.workflows.migrations import editions
 from tools import fixtures
 from tools.fixtures import RUN, STOPS, TAUGHT, Interrupt, run_rows
 
@@ -40,6 +44,13 @@ def stored_teacher(path):
         return fixtures.teacher(texts)
 
     return teacher
+
+
+def build_without_newer_settings(job, plan, progress):
+    newer = dict.fromkeys(vars(ktc.Recipe()).keys() - {*editions.RECIPE, *editions.LATER})
+    usual = job.defaults.complete
+    defaults = replace(job.defaults, complete=lambda *given: usual(*given).replace(**newer))
+    return build(replace(job, defaults=defaults), plan, progress)
 
 
 @each("*.keras")
@@ -127,6 +138,8 @@ def test_a_student_goes_on_beside_its_stored_transformer(path, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     if list(tmp_path.glob("state.teaching/*.keras")):
         shutil.rmtree("backbone")  # the stored teacher is enough
+    if name == "unfinished":  # Its student had not begun, so it would get today's defaults.
+        monkeypatch.setattr(stages, "build", build_without_newer_settings)
     settings = fixtures.TRANSFORMER | fixtures.TRANSFORMER_RUNS[name] | {"verbose": True}
     rows = fixtures.transformer_rows(name)
     model = ktc.train(*rows, checkpoint="state", callbacks=[counter], **settings)
