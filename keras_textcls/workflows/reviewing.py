@@ -11,6 +11,7 @@ from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.linear_branch import LinearBranch, table_capacity
 from keras_textcls.models.linear_fitting import held_out_margins
+from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.scoring import check_top
 from keras_textcls.reports.listing import Listing
 from keras_textcls.text.corpus import Corpus
@@ -109,9 +110,10 @@ def _out_of_fold(corpus: Corpus, names: list[Any], seed: int) -> np.ndarray:
         LinearBranch(table_capacity(len(names)), len(names)),
     )
     margins = np.zeros((len(corpus), len(names)), np.float32)
+    unweighted = Recipe()  # Weighing rare classes up would cast doubt on the common ones' rows.
     for fold in folds:
         rows = corpus.without(fold), fold
-        margins[fold.rows] = held_out_margins(branch, *rows, encoder, names, seed)
+        margins[fold.rows] = held_out_margins(branch, *rows, encoder, names, seed, unweighted)
     decision = Decision(len(names), corpus.multi_label)
     calibrate(decision, margins, None, corpus.targets(names), None)
     return np.array(decision.probabilities(decision(margins)))

@@ -1,5 +1,7 @@
 """On small data, every row is validated by weights that never saw it."""
 
+import string
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,8 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("linear_branch", [True, False])
 def test_random_labels_on_near_copies_validate_at_chance(linear_branch, quick, capsys):
     random = np.random.default_rng(0)
-    rows = [(" ".join(map(str, random.integers(10**6, size=8))), n % 2) for n in range(100)]
+    letters = random.choice(list(string.ascii_lowercase), (100, 8, 6))  # No rare number is learned.
+    rows = [(" ".join(map("".join, words)), n % 2) for n, words in enumerate(letters)]
     texts, labels = zip(*[(f"{p} {x}", y) for x, y in rows for p in ("a", "b", "c")], strict=True)
     settings = quick | {"folds": None, "verbose": True, "linear_branch": linear_branch}
     with pytest.warns(UserWarning, match="no better than guessing"):

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import keras_textcls as ktc
+from keras_textcls.models.decision import Decision
 from keras_textcls.text.reader import Reader
 
 
@@ -26,10 +27,12 @@ def mock_training(monkeypatch):
         rows = targets if multi_label else np.eye(len(names))[targets]
         known = dict(zip(corpus.each_text(), 0.7 * rows + 0.3 / len(names), strict=True))
         unknown = np.full(len(names), 1 / len(names))
+        decision = Decision(len(names), multi_label)
         return SimpleNamespace(
             class_names=names,
             predict=lambda texts: np.array([known.get(x, unknown) for x in texts], np.float32),
-            decision=SimpleNamespace(answers=lambda shares: {"selected": shares > 0.5}),
+            decision=decision,
+            targets=decision.targets,
         )
 
     monkeypatch.setattr("keras_textcls.workflows.estimator.train", train)
