@@ -3,8 +3,8 @@
 import dataclasses
 
 import numpy as np
-from scipy.special import betaincinv
 
+from keras_textcls.models.intervals import least_share
 from keras_textcls.teachers.learner import Learner
 
 FEWEST_ROWS = 20
@@ -69,12 +69,10 @@ def _hits(
     return hits
 
 
-def _interval(hits: int, count: int) -> tuple[float, float]:
-    """Clopper and Pearson's interval, which holds near 100% too."""
-    tail, misses = (1 - CONFIDENCE) / 2, count - hits
-    low = betaincinv(hits, misses + 1, tail) if hits else 0.0
-    high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1.0
-    return float(low), float(high)
+def _interval(hits: int, rows: int) -> tuple[float, float]:
+    """The exact interval: the least share of right answers, and all but the least of wrong ones."""
+    right, wrong = least_share(np.array([hits, rows - hits]) / rows, rows, (1 + CONFIDENCE) / 2)
+    return float(right), float(1 - wrong)
 
 
 def _gain(learner: Learner, rows: np.ndarray, targets: np.ndarray) -> float:

@@ -1,25 +1,17 @@
 """Thresholds for a promised recall or precision of one class, with exact binomial bounds."""
 
 import math
-from typing import Any
 
 import numpy as np
-import scipy
 
 from keras_textcls.models.decision import NEVER
-from keras_textcls.models.intervals import independent_rows
+from keras_textcls.models.intervals import independent_rows, least_share
 from keras_textcls.models.thresholds import CONFIDENCE, Cuts
 
 MARGIN = 1e-4
 """A threshold lies this share below the last score that must pass, so rounding cannot drop it."""
 LOWEST = 1e-30
 ROUNDS = 50
-
-
-def least_share(share: Any, rows: Any, confidence: float = CONFIDENCE) -> Any:
-    """The lower bound of Clopper and Pearson on a share that was measured on so many rows."""
-    bound = scipy.special.betaincinv(share * rows, (1 - share) * rows + 1, 1 - confidence)
-    return np.nan_to_num(bound)
 
 
 def shown_by(right: np.ndarray, groups: np.ndarray, confidence: float = CONFIDENCE) -> float:
@@ -71,7 +63,7 @@ def _for_recall(recall: float, scores: np.ndarray, groups: np.ndarray) -> float:
     if not len(scores):
         return 1.0
     found = np.arange(1, len(scores) + 1) / len(scores)
-    too_few = least_share(found, independent_rows(groups)[-1]) < recall
+    too_few = least_share(found, independent_rows(groups)[-1], CONFIDENCE) < recall
     last = np.sort(scores)[::-1][min(too_few.sum(), len(scores) - 1)]
     return max(float(last) * (1 - MARGIN), LOWEST)
 
@@ -83,6 +75,6 @@ def precision_threshold(
     if not right.any():
         return 1.0
     cuts = Cuts.of(confidence, right, groups)
-    bounds = least_share(cuts.right / cuts.given, cuts.independent)
+    bounds = least_share(cuts.right / cuts.given, cuts.independent, CONFIDENCE)
     place = np.flatnonzero(bounds >= min(precision, bounds.max()))[-1]
     return min(float(cuts.thresholds[place]), 1.0)

@@ -14,6 +14,12 @@ def wilson(share: Any, rows: Any, confidence: float) -> tuple[Any, Any]:
     return (middle - spread) / (rows + z**2), (middle + spread) / (rows + z**2)
 
 
+def least_share(share: Any, rows: Any, confidence: float) -> Any:
+    """The exact lower bound of Clopper and Pearson, which holds with this confidence."""
+    bound = scipy.special.betaincinv(share * rows, (1 - share) * rows + 1, 1 - confidence)
+    return np.nan_to_num(bound)
+
+
 def independent_rows(groups: np.ndarray) -> np.ndarray:
     """For the first 1, 2, 3 and so on of some rows, how many independent rows they are worth.
 
