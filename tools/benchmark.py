@@ -8,12 +8,11 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 import typer
-from sklearn.metrics import f1_score
 
 import keras_textcls as ktc
 from tools import peers
 from tools.measuring import Job, markdown, run_jobs
-from tools.splits import Rows, accuracy, count_folds, training_and_test
+from tools.splits import count_folds, scores, training_and_test
 
 REAL_SETS = (
     "screening_nudging",
@@ -68,27 +67,20 @@ def _run(source: str, fold: int, name: str, seed: int, vectors: Path | None) -> 
     started = time.process_time()
     if name not in ("ours", "vectors"):
         classify = getattr(peers, name)(training)
-        return {"cpu": time.process_time() - started} | _scores(classify(test.texts), test)
+        return {"cpu": time.process_time() - started} | scores(classify(test.texts), test)
     given = vectors if name == "vectors" else None
     model = ktc.train(*training, vectors=given, seed=seed, verbose=False)
     found: dict[str, Any] = {"cpu": time.process_time() - started}
     labels, probabilities = np.array(model.class_names, object), model.predict(test.texts)
     answers = model.labels_for(probabilities)
-    for part, scores in zip(("network", "linear"), model.parts(test.texts), strict=True):
-        found[part] = _scores(labels[np.argmax(np.asarray(scores), 1)], test)
+    for part, own in zip(("network", "linear"), model.parts(test.texts), strict=True):
+        found[part] = scores(labels[np.argmax(np.asarray(own), 1)], test)
     confidence = np.asarray(model.decision.answers(probabilities)["confidence"])
     gaps = confidence - (np.array(answers, object) == test.labels)
     found["calibration"] = np.abs(np.bincount((confidence * 15).astype(int), gaps)).sum() / len(
         gaps
     )
-    return found | _scores(answers, test)
-
-
-def _scores(answers: Any, test: Rows) -> dict[str, float]:
-    """Macro-F1 is over the classes of the test rows, some of which training may lack."""
-    classes = sorted(set(test.labels))
-    macro_f1 = f1_score(test.labels, list(answers), labels=classes, average="macro")
-    return {"accuracy": accuracy(answers, test), "macro_f1": macro_f1}
+    return found | scores(answers, test)
 
 
 def tables(results: dict[str, dict[str, Any]]) -> str:
@@ -105,13 +97,13 @@ def tables(results: dict[str, dict[str, Any]]) -> str:
     means.loc["Mean"] = means.mean(skipna=False)
     models = [model for model in TITLES if model in set(runs["model"])]
     timed = [model for model in models if model not in ("linear", "network")]
-    scores, costs = [], []
+    cells, costs = [], []
     for name, row in means.iterrows():
         pairs = (100 * row[:, model] for model in models)
-        scores.append([name, *(f"{x['accuracy']:.1f} / {x['macro_f1']:.1f}" for x in pairs)])
+        cells.append([name, *(f"{x['accuracy']:.1f} / {x['macro_f1']:.1f}" for x in pairs)])
         error = 100 * row.get(("calibration", "ours"), np.nan)
         costs.append([name, *(f"{row['cpu', model]:.0f}" for model in timed), f"{error:.1f}"])
-    first = markdown(["Accuracy / macro-F1, %", *(TITLES[x] for x in models)], scores)
+    first = markdown(["Accuracy / macro-F1, %", *(TITLES[x] for x in models)], cells)
     second = markdown(["CPU seconds", *(TITLES[x] for x in timed), "Calibration error, %"], costs)
     return f"{first}\n\n{second}"
 

@@ -31,7 +31,7 @@ from keras_textcls.labelling.estimating import estimate
 from keras_textcls.labelling.inbox import RANDOM_EVERY
 from keras_textcls.labelling.picking import pick
 from tools.measuring import Job, machine, markdown, run_jobs
-from tools.splits import Rows, accuracy, training_and_test
+from tools.splits import Rows, accuracy, scores, training_and_test
 
 SETS = ("massive_en", "atis", "ohsumed", "cfpb_products", "github_issues")
 ANSWERS, ROUND = 200, 10
@@ -48,7 +48,7 @@ def main(
 ) -> None:
     """Run what is missing, and print the table."""
     warnings.simplefilter("ignore")
-    kinds = student, at_random, svm, runs
+    kinds = student, svm, runs
     measures: dict[str, Callable[..., dict[str, Any]]] = {
         **{f"{kind.__name__}.{name}": kind for kind in kinds for name in SETS},
         **{f"speed.{name}": speed for name in ("massive_en", "ohsumed")},
@@ -76,19 +76,18 @@ def student(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
     assert said and fit
     model, some = _trained(inbox, answers), test.sample(COMPARED_ROWS)
     guessed = work.learning.pool.probabilities(fit, some.texts).argmax(1)
-    return _scores(model.classify(test.texts), test) | {
+    learner, _, texts, _ = fit.basis
+    drawn = np.random.default_rng(0).permutation(len(texts))[:ANSWERS]
+    targets = np.eye(len(classes))[[classes.index(truth[texts[row]]) for row in drawn]]
+    at_random = fit._replace(learned=learner(drawn, targets))
+    by_chance = work.learning.pool.probabilities(at_random, some.texts).argmax(1)
+    return scores(model.classify(test.texts), test) | {
+        "random_on_sample": accuracy([classes[column] for column in by_chance], some),
         "estimate": said.accuracy,
         "validation": model.metadata["validation"]["accuracy"],
         "loop_on_sample": accuracy([classes[column] for column in guessed], some),
         "student_on_sample": accuracy(model.classify(some.texts), some),
     }
-
-
-def at_random(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
-    pd.DataFrame(dict(zip(["text", "label"], inbox.sample(ANSWERS), strict=True))).to_csv(
-        answers, index=False
-    )
-    return _scores(_trained(inbox, answers).classify(test.texts), test)
 
 
 def svm(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
@@ -104,14 +103,14 @@ def svm(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
         asked = list(np.random.default_rng(0).permutation(len(labels))[:ROUND])
         while len(asked) < ANSWERS:
             solver = LinearSVC(class_weight=weight, random_state=0)
-            scores = solver.fit(features[asked], labels[asked]).decision_function(features)
-            margins = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:])[:, 0]
+            decided = solver.fit(features[asked], labels[asked]).decision_function(features)
+            margins = abs(decided) if decided.ndim == 1 else np.diff(np.sort(decided)[:, -2:])[:, 0]
             margins[asked] = np.inf
             asked += list(np.argsort(margins)[:ROUND])
         for penalty in (0.3, 1, 10):
             solver = LinearSVC(C=penalty, class_weight=weight, random_state=0)
-            found.append(_scores(solver.fit(features[asked], labels[asked]).predict(held), test))
-    return max(found, key=lambda scores: scores["accuracy"])
+            found.append(scores(solver.fit(features[asked], labels[asked]).predict(held), test))
+    return max(found, key=lambda each: each["accuracy"])
 
 
 def runs(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
@@ -132,13 +131,14 @@ def runs(inbox: Rows, test: Rows, answers: Path) -> dict[str, Any]:
         reserved, rows = order[: len(texts) // RANDOM_EVERY], np.zeros(0, int)
         unseen, draws, run = reserved[random.sum() :], iter(reserved), {}
         for count in range(0, ANSWERS + 1, ROUND):
-            probabilities = learner(rows, targets[rows]).probabilities
             if count in STOPS:
-                guessed = probabilities[unseen].argmax(1)
+                guessed = learner(rows, targets[rows]).probabilities[unseen].argmax(1)
                 run[f"accuracy_{count}"] = np.mean(guessed == labels[unseen])
                 run[f"macro_f1_{count}"] = _macro_f1(guessed, labels[unseen])
             asked, barred = (np.isin(np.arange(len(texts)), x) for x in (rows, reserved))
-            picks = iter(pick(learner, probabilities, asked, ~asked & ~barred, ROUND))
+            chosen = rows[~random[: len(rows)]]
+            blind = learner(chosen, targets[chosen]).probabilities
+            picks = iter(pick(learner, blind, asked & ~barred, ~asked & ~barred, ROUND))
             more = [next(draws if x else picks) for x in random[count : count + ROUND]]
             rows = np.append(rows, np.array(more, int))
         said = estimate(learner, rows, targets[rows], random)
@@ -192,10 +192,6 @@ def _truth(rows: Rows) -> dict[str, str]:
 def _trained(inbox: Rows, answers: Path) -> Any:
     classes, output = sorted(set(inbox.labels)), answers.with_suffix(".keras")
     return ktc.train(answers, classes=classes, unlabelled=inbox.texts, output=output)
-
-
-def _scores(guessed: Any, test: Rows) -> dict[str, Any]:
-    return {"accuracy": accuracy(guessed, test), "macro_f1": _macro_f1(guessed, test.labels)}
 
 
 def _macro_f1(guessed: Any, labels: Any) -> float:

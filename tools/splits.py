@@ -4,9 +4,10 @@ import functools
 import warnings
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 
 import keras_textcls as ktc
@@ -62,6 +63,13 @@ def read(source: str, split: str, multi_label: bool = False) -> Rows:
 
 def accuracy(answers: list[str], test: Rows) -> float:
     return float(np.mean(np.array(answers, object) == np.array(test.labels, object)))
+
+
+def scores(answers: Any, test: Rows) -> dict[str, float]:
+    """Macro-F1 is over the classes of the test rows, some of which training may lack."""
+    classes = sorted(set(test.labels))
+    macro_f1 = f1_score(test.labels, list(answers), labels=classes, average="macro")
+    return {"accuracy": accuracy(answers, test), "macro_f1": macro_f1}
 
 
 def few_labels(rows: Rows, per_class: int) -> tuple[Rows, Rows]:

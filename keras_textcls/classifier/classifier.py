@@ -3,6 +3,7 @@
 import itertools
 import numbers
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,6 +17,7 @@ from keras_textcls.classifier import steps as fit_steps
 from keras_textcls.classifier.calibrating import recalibrate
 from keras_textcls.classifier.loss_scaling import with_loss_scaling
 from keras_textcls.classifier.optimizers import recipe_optimizer
+from keras_textcls.classifier.pipeline import READ_ONCE, Pipeline, first_steps
 from keras_textcls.classifier.strategies import in_scope, is_chief
 from keras_textcls.classifier.tracing import traced_once
 from keras_textcls.data import atomic_path, check_model_path
@@ -33,6 +35,7 @@ from keras_textcls.models.scoring import BATCH_SIZE, Scorer, check_top, ranked
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.serving.export import export_model
 from keras_textcls.text.corpus import ClassWeight, Labels, chunked
+from keras_textcls.text.inputs import is_batched
 from keras_textcls.text.reader import Reader, pop_read_options
 
 if TYPE_CHECKING:  # The reports load pandas, which predicting should not wait for.
@@ -141,7 +144,8 @@ class TextClassifier(TextModel):
         that is refused changes nothing. If the weights become NaN, it stops at the last good ones.
 
         Args:
-            x: Texts; or with no `y`, files, a table or a dataset of pairs.
+            x: Texts; or with no `y`, files, a table or a dataset of pairs. Each epoch runs a
+                dataset's pipeline afresh, and keeps its batches and their order if it has any.
             y: A label for each text.
             verbose: As in Keras.
             callbacks: As in Keras.
@@ -163,25 +167,38 @@ class TextClassifier(TextModel):
         """
         if not self.compiled:
             raise ValueError("Call compile() before fit(), or build the model with from_examples.")
-        corpus, held = fitting.read_rows(
-            self, x, y, sample_weight, validation_split, validation_data
+        size = (self.recipe.batch_size or 32) if batch_size is None else batch_size
+        count = (self.recipe.epochs or 1) if epochs is None else epochs
+        steps, pipeline = kwargs.pop("steps_per_epoch", None), None
+        if isinstance(x, tf.data.Dataset) and y is None:
+            if sample_weight is None and not validation_split:
+                pipeline = Pipeline(x, size, steps, count - kwargs.get("initial_epoch", 0))
+                x = pipeline.next_pass()
+            elif is_batched(x):
+                warnings.warn(READ_ONCE, stacklevel=2)
+        validation_data, validation_steps = first_steps(
+            validation_data, kwargs.pop("validation_steps", None)
         )
+        corpus = fitting.training_rows(self, x, y, sample_weight)
+        corpus, held = fitting.with_validation(self, corpus, validation_split, validation_data)
         corpus = corpus.weighted(class_weight, self.class_names)
         lacks_classes = safeguards.absent_classes(self, corpus, allow_forgetting)
-        seed = self.facts.seed if shuffle else None
-        batches = feeding.training_batches(self, corpus, batch_size, seed)
+        batches = feeding.training_batches(self, corpus, size, self.facts.seed if shuffle else None)
+        if pipeline:
+            fitting.follow(pipeline, self, batches, class_weight)
+            corpus = pipeline.distinct(corpus)
         may_stop = epochs is None and held is not None
         callbacks = fitting.all_callbacks(self, callbacks, batches, may_stop)
         with safeguards.undone_if_refused(self):
             fitting.begin(self, corpus, refit_linear, lacks_classes and not allow_forgetting)
             if held is not None:
-                size = kwargs.pop("validation_batch_size", None)
-                kwargs["validation_data"], steps = feeding.test_dataset(self, held, size)
-                kwargs["validation_steps"] = kwargs.get("validation_steps") or steps
+                tested = feeding.test_dataset(self, held, kwargs.pop("validation_batch_size", None))
+                kwargs["validation_data"] = tested[0]
+                kwargs["validation_steps"] = validation_steps or tested[1]
             return super().fit(
                 batches.dataset(self.distribute_strategy, endless=True),
-                epochs=(self.recipe.epochs or 1) if epochs is None else epochs,
-                steps_per_epoch=kwargs.pop("steps_per_epoch", None) or len(batches),
+                epochs=count,
+                steps_per_epoch=steps or len(batches),
                 callbacks=callbacks,
                 verbose=verbose,
                 shuffle=False,
@@ -210,6 +227,7 @@ class TextClassifier(TextModel):
             >>> loss, accuracy = model.evaluate("sample", verbose=0)
         """
         if "_use_cached_eval_dataset" not in kwargs:  # fit has prepared its own
+            x, kwargs["steps"] = first_steps(x, kwargs.get("steps"))
             corpus = Reader.for_model(self).corpus(x, y, sample_weight, "test")
             corpus = promise.marked(self, corpus).in_scope()
             x, steps = feeding.test_dataset(self, corpus, batch_size)
@@ -285,6 +303,7 @@ class TextClassifier(TextModel):
             epochs=1,
             steps=steps,
         )
+        x, steps = first_steps(x, steps)
         batches = chunked(Reader.for_model(self).texts(x), batch_size or BATCH_SIZE)
         results = [np.zeros((0, self.num_classes), np.float32)]
         listeners.on_predict_begin()

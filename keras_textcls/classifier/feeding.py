@@ -8,7 +8,6 @@ import numpy as np
 
 from keras_textcls.classifier.safeguards import learned_rows
 from keras_textcls.layers import cpu_kernels
-from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.balance import balanced, make_up_for_weights
 from keras_textcls.models.evidence import start_table
 from keras_textcls.models.linear_fitting import adjust_linear, fit_linear
@@ -18,7 +17,6 @@ from keras_textcls.text.batches import Batch, Batches
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.transformer.frozen_states import frozen_states
 
-DEFAULT_BATCH_SIZE = 32
 TEST_BATCH_SIZE = 128
 
 
@@ -49,14 +47,10 @@ def prepare_parts(
         make_up_for_weights(decision, corpus, model.class_names, power)
 
 
-def training_batches(
-    model: TextModel, corpus: Corpus, batch_size: int | None, seed: int | None
-) -> Batches:
-    size = batch_size if batch_size is not None else model.recipe.batch_size or DEFAULT_BATCH_SIZE
+def training_batches(model: TextModel, corpus: Corpus, size: int, seed: int | None) -> Batches:
     corpus = balanced(corpus, model.class_names, model.recipe.class_balance)
     batches = _batches(model, corpus, size, seed)
-    architecture = architecture_of(model.network)
-    batches.never_empty = not (architecture and architecture.reads_empty_texts)
+    batches.never_empty = not model.architecture.reads_empty_texts
     batches.crop = model.recipe.crop_words or 0
     return batches
 

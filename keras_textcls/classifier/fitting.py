@@ -9,32 +9,53 @@ import numpy as np
 
 from keras_textcls.classifier import feeding, label_forms, safeguards
 from keras_textcls.classifier.optimizers import recipe_callbacks
+from keras_textcls.classifier.pipeline import Pipeline
 from keras_textcls.models import promise
-from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.balance import balanced
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text import sketches
 from keras_textcls.text.batches import Batches
-from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.corpus import ClassWeight, Corpus
 from keras_textcls.text.reader import Reader
 from keras_textcls.text.splits import held_out
 
 
-def read_rows(
-    model: TextModel, x: Any, y: Any, sample_weight: Any, share: float, validation: Any
+def training_rows(model: TextModel, x: Any, y: Any = None, sample_weight: Any = None) -> Corpus:
+    corpus = promise.marked(model, Reader.for_model(model).corpus(x, y, sample_weight))
+    # A class's number cannot say "none of these".
+    return corpus if model.loss_form == label_forms.ROWS else corpus.in_scope()
+
+
+def with_validation(
+    model: TextModel, corpus: Corpus, share: float, validation: Any
 ) -> tuple[Corpus, Corpus | None]:
     """The training rows, and the validation rows if there are any."""
-    reader = Reader.for_model(model)
-    corpus = promise.marked(model, reader.corpus(x, y, sample_weight))
-    if model.loss_form != label_forms.ROWS:  # A class's number cannot say "none of these".
-        corpus = corpus.in_scope()
     if validation is None:
         corpus, held = held_out(corpus, share, model.facts.seed)
     else:
-        held = reader.validation(validation).renamed(model.facts.former_names)
+        held = Reader.for_model(model).validation(validation).renamed(model.facts.former_names)
         held = held.with_off_topic(corpus.off_topic)
         held.target_table(model.class_names)  # It refuses an unknown label before any work.
     return corpus, held and (held.in_scope() or None)  # Keras's metrics cannot count abstentions.
+
+
+def follow(pipeline: Pipeline, model: TextModel, first: Batches, class_weight: ClassWeight) -> None:
+    """Give the first epoch the pipeline's own batches, and each later one a new pass over it."""
+
+    def as_given(batches: Batches) -> Batches:
+        if pipeline.sizes:
+            rows = batches.corpus.rows
+            parts = np.split(rows, rows.searchsorted(np.cumsum(pipeline.sizes)))
+            batches.given = [part for part in parts if len(part)]
+        return batches
+
+    def following(last: Batches) -> Batches:
+        if pipeline.is_done:
+            return last
+        rows = training_rows(model, pipeline.next_pass()).weighted(class_weight, model.class_names)
+        return as_given(feeding.training_batches(model, rows, first.batch_size, first.seed))
+
+    as_given(first).following = following
 
 
 def all_callbacks(
@@ -63,10 +84,9 @@ def begin(model: TextModel, corpus: Corpus, refit_linear: bool | None, lacks_cla
     decision.threshold.assign(kept[0])
     decision.class_thresholds.assign(kept[1])
     learned = safeguards.learned_rows(model)
-    architecture = architecture_of(model.network)
-    if architecture and architecture.start and not learned.any():
+    if (start := model.architecture.start) and not learned.any():
         weighted = balanced(corpus.in_scope(), model.class_names, model.recipe.class_balance)
-        architecture.start(model, weighted, facts.seed)
+        start(model, weighted, facts.seed)
     if facts.promise or facts.class_promises:
         warnings.warn(
             "fit changes the model, so its promises end. Give them to calibrate afterwards, with "

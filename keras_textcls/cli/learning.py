@@ -54,6 +54,9 @@ def tune(
     directory: Annotated[
         Path | None, Option(help="Where trials are kept. By default OUTPUT.sweeps.")
     ] = None,
+    objective: Annotated[
+        str, Option(help="Whose score picks the winner: model or network.")
+    ] = "model",
     plot: Annotated[Path | None, Option(help="A PNG file for the scores by setting.")] = None,
     training: TrainingFlags,
     reading: WeightedFlags,
@@ -62,12 +65,13 @@ def tune(
     if plot:
         check_writable(plot)
     arguments = _prepare(data, output, training, reading)
-    arguments |= {"max_trials": max_trials, "max_seconds": max_seconds}
+    arguments |= {"max_trials": max_trials, "max_seconds": max_seconds, "objective": objective}
     arguments["directory"] = directory or f"{output}.sweeps"
     search = ktc.tune(source(data) if data else None, **arguments)
     if search.best_model is None:
         return
-    formats = {"score": "{:.2%}".format, "seconds": "{:.0f}".format}
+    formats = {x: "{:.2%}".format for x in search.trials if x.endswith(("score", "noise"))}
+    formats["seconds"] = "{:.0f}".format
     print(search.trials.to_string(index=False, formatters=formats))
     search.best_model.save(output)
     say(f"Saved {output}.")

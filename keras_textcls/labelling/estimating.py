@@ -49,13 +49,6 @@ def estimate(
     return Estimate(hits[-1] / count, _interval(hits[-1], count), count, history, gain)
 
 
-def decided(probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
-    """Marks the classes that each text gets."""
-    if multi_label:
-        return probabilities >= 0.5
-    return np.arange(probabilities.shape[1]) == probabilities.argmax(1)[:, None]
-
-
 def _hits(
     learner: Learner, rows: np.ndarray, targets: np.ndarray, random: np.ndarray, stop: int
 ) -> int:
@@ -65,7 +58,7 @@ def _hits(
         held = folds == fold
         known = np.flatnonzero(~held[:stop])
         guessed = learner(rows[known], targets[known]).probabilities[rows[held]]
-        hits += int((decided(guessed, learner.multi_label) == targets[held]).all(1).sum())
+        hits += int((learner.kind.marks(guessed) == targets[held]).all(1).sum())
     return hits
 
 
@@ -79,10 +72,6 @@ def _gain(learner: Learner, rows: np.ndarray, targets: np.ndarray) -> float:
     """How much likelier today's model finds its own guesses than those of the earlier one."""
     now = learner(rows, targets).probabilities
     before = learner(rows[:-RECENT], targets[:-RECENT]).probabilities
-
-    def chances(probabilities: np.ndarray) -> np.ndarray:
-        marks = decided(probabilities, learner.multi_label)
-        return np.where(marks, now, 1 - now).prod(1) if learner.multi_label else now[marks]
-
-    gains = np.delete(chances(now) - chances(before), rows)
+    after, earlier = (learner.kind.chances(now, learner.kind.marks(x)) for x in (now, before))
+    gains = np.delete(after - earlier, rows)
     return float(gains.mean()) if len(gains) else 0.0

@@ -81,10 +81,13 @@ class Learning:
             self.fit and self.fit.contents is contents and self.fit.basis is basis
         ):
             return False
-        learned = basis.learner(*answers_in(basis, contents)[:2])
-        asked = np.array([key in contents.answers for key in basis.places])
-        free = np.array([not is_reserved(key) for key in basis.places])
-        picks = pick(basis.learner, learned.probabilities, asked, free & ~asked, PICKS)
+        rows, targets, picked = answers_in(basis, contents)
+        learned, random = basis.learner(rows, targets), picked == RANDOM
+        given = [contents.answers.get(key) for key in basis.places]
+        asked = np.array([x is not None and x.picked != RANDOM for x in given])
+        free = np.array([not (is_reserved(x) or x in contents.answers) for x in basis.places])
+        blind = basis.learner(rows[~random], targets[~random])
+        picks = pick(basis.learner, blind.probabilities, asked, free, PICKS)
         self.fit = Fit(contents, basis, learned, [basis.texts[place] for place in picks])
         return True
 

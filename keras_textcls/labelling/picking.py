@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from keras_textcls.teachers.choosing import choose
 from keras_textcls.teachers.learner import Learner
 
 CANDIDATES = 400
-SHARPNESS = 4.0
-"""How fast an answer's use to another text falls with the cosine between them."""
 TRIES = 3
 """The search for a class's first example ends when so many of its likeliest texts were not it."""
 SEARCH_EVERY = 4
@@ -17,41 +16,19 @@ def pick(
 ) -> list[int]:
     """The places of at most `count` of the learner's texts, the most useful first.
 
+    No argument may depend on the answers about random texts. The picks would avoid the neighbours
+    of those texts, so a model would be worse on them than on others, and the estimate too low.
+
     Args:
         asked: Marks the texts that were answered or skipped.
         open_: Marks the texts that may be picked.
     """
-    doubtful = _doubtful(learner, probabilities, asked, open_, count)
+    doubt, rows = learner.kind.doubt(probabilities), np.flatnonzero(open_)
+    doubtful = choose(learner.own.points, doubt, asked, rows, count, CANDIDATES).tolist()
     leads = _leads(learner, probabilities, asked, open_)
     for number, lead in enumerate(leads[:count]):
         doubtful.insert(number * SEARCH_EVERY + (-asked.sum() % SEARCH_EVERY), lead)
     return list(dict.fromkeys(doubtful))[:count]
-
-
-def _doubtful(
-    learner: Learner, probabilities: np.ndarray, asked: np.ndarray, open_: np.ndarray, count: int
-) -> list[int]:
-    """Each is the doubtful text nearest to most others that no earlier pick or answer covers.
-
-    That passes over outliers and near copies.
-    """
-    if learner.multi_label:
-        doubt = np.minimum(probabilities, 1 - probabilities).sum(1)
-    else:
-        second, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
-        doubt = 1 - (best - second)
-    rows = np.flatnonzero(open_)
-    rows = rows[np.argsort(-doubt[rows], kind="stable")[: max(CANDIDATES, count)]]
-    points = learner.own.points
-    near = np.exp(SHARPNESS * (points[rows] @ points[rows].T - 1))
-    covered = np.exp(SHARPNESS * ((points[rows] @ points[asked].T).max(1, initial=-1) - 1))
-    picked: list[int] = []
-    for _ in range(min(count, len(rows))):
-        gains = np.maximum(near - covered, 0) @ doubt[rows]
-        gains[picked] = -1
-        picked.append(int(gains.argmax()))
-        covered = np.maximum(covered, near[picked[-1]])
-    return rows[picked].tolist()
 
 
 def _leads(

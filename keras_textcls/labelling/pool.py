@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.labelling.sheet import NONE_OF_THESE, Contents
+from keras_textcls.labelling.sheet import Contents
+from keras_textcls.teachers.forms import NONE_OF_THESE
 from keras_textcls.teachers.learner import MOST_IN_KERNEL, Learned, Learner
 from keras_textcls.teachers.matching import matcher_for
 from keras_textcls.teachers.sampling import LONGEST_TEXT

@@ -20,12 +20,12 @@ from keras_textcls.data.formulas import unguarded
 from keras_textcls.data.label_cells import all_labels, as_list
 from keras_textcls.data.messages import listed
 from keras_textcls.data.table import cell_text, is_blank
+from keras_textcls.teachers.forms import NONE_OF_THESE
 from keras_textcls.text.corpus import group_of
 
 COLUMNS = ("text", "label", "picked")
 CLASS_COLUMNS = ("name", "description", "formerly")
 RANDOM, CHOSEN = "random", "chosen"
-NONE_OF_THESE = "none of these"
 
 Row = dict[str, str]
 Labels = tuple[str, ...] | None

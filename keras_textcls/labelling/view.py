@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_textcls.labelling.estimating import FEWEST_ROWS, RECENT, decided
+from keras_textcls.labelling.estimating import FEWEST_ROWS, RECENT
 from keras_textcls.labelling.final_model import FinalModel
 from keras_textcls.labelling.sheet import RANDOM
 from keras_textcls.labelling.work import Labelling
@@ -98,5 +98,5 @@ class View:
     def _shares(self) -> dict[str, float]:
         if (fit := self.work.learning.fit) is None:
             return {}
-        marks = decided(fit.learned.probabilities, fit.contents.multi_label)
+        marks = fit.basis.learner.kind.marks(fit.learned.probabilities)
         return dict(zip(fit.basis.columns, np.mean(marks, 0).tolist(), strict=True))

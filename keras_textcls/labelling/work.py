@@ -18,7 +18,7 @@ from keras_textcls.data import Example, KnownColumns, check_output, read_classes
 from keras_textcls.data.label_cells import as_list
 from keras_textcls.data.messages import listed, quoted
 from keras_textcls.data.overwriting import files_in
-from keras_textcls.labelling.estimating import Estimate, decided
+from keras_textcls.labelling.estimating import Estimate
 from keras_textcls.labelling.inbox import RANDOM_EVERY, Inbox, is_reserved
 from keras_textcls.labelling.learning import Learning, answers_in
 from keras_textcls.labelling.pool import Fit, Pool, unknown
@@ -222,7 +222,7 @@ class Labelling:
         names, many = np.array(list(fit.basis.columns), object), fit.contents.multi_label
         for texts in chunked(self.inbox, 1000):
             probabilities = self.learning.pool.probabilities(fit, texts)
-            marks = decided(probabilities, many)
+            marks = fit.basis.learner.kind.marks(probabilities)
             sure = np.where(marks, probabilities, 1 - probabilities if many else 1).min(1)
             for text, marked, confidence in zip(texts, marks, sure, strict=True):
                 given = fit.contents.answers.get(group_of(text), Answer(text, None, "")).labels

@@ -28,13 +28,15 @@ def forced(value: bool) -> Iterator[None]:
 
 
 def enabled() -> bool:
-    """Whether this is TensorFlow with no accelerator in sight."""
+    """Whether this is TensorFlow with no accelerator in sight, and XLA is not compiling."""
     if keras.backend.backend() != "tensorflow":
+        return False
+    import tensorflow as tf
+
+    if tf.__internal__.get_enclosing_xla_context():  # XLA has no fused LSTM, and fixes all shapes.
         return False
     if _forced:
         return _forced[-1]
-    import tensorflow as tf
-
     return all(device.device_type == "CPU" for device in tf.config.get_visible_devices())
 
 

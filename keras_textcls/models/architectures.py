@@ -18,14 +18,7 @@ ArchitectureLike = str | Callable[[Any, int], keras.Model]
 
 def find_architecture(given: ArchitectureLike) -> Architecture:
     if callable(given):
-        return Architecture(
-            OWN,
-            lambda blueprint: given(blueprint.encoder, blueprint.num_classes),
-            ignores=LAYER_SETTINGS + EMBEDDING_SETTINGS,
-            recipes={"auto": {"crop_words": 0}},
-            space={"schedule": ("constant",), "label_smoothing": (0.0, 0.2)},
-            reads_empty_texts=False,
-        )
+        return _own(given)
     for architecture in ARCHITECTURES:
         if architecture.name == given:
             return architecture
@@ -36,6 +29,17 @@ def find_architecture(given: ArchitectureLike) -> Architecture:
     )
 
 
-def architecture_of(network: keras.Model) -> Architecture | None:
-    """The named architecture that a network is of; `None` for a user's own."""
-    return next((each for each in ARCHITECTURES if each.name == network.name), None)
+def architecture_of(network: keras.Model) -> Architecture:
+    """The architecture that has the network's name, or else that of a user's own."""
+    return next((x for x in ARCHITECTURES if x.name == network.name), _own(lambda *_: network))
+
+
+def _own(build: Callable[[Any, int], keras.Model]) -> Architecture:
+    return Architecture(
+        OWN,
+        lambda blueprint: build(blueprint.encoder, blueprint.num_classes),
+        ignores=LAYER_SETTINGS + EMBEDDING_SETTINGS,
+        recipes={"auto": {"crop_words": 0}},
+        space={"schedule": ("constant",), "label_smoothing": (0.0, 0.2)},
+        reads_empty_texts=False,
+    )

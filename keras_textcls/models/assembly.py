@@ -17,10 +17,10 @@ from keras_textcls.models.facts import Facts
 from keras_textcls.models.lexicon import PRETRAINED_VECTORS, Lexicon, Vectors, build_lexicon
 from keras_textcls.models.linear_branch import LinearBranch, table_capacity
 from keras_textcls.models.recipe import Recipe
-from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.encoder import TextEncoder
-from keras_textcls.text.survey import Survey, survey_texts
+from keras_textcls.text.survey import Survey
+from keras_textcls.text.vocabulary import survey_of
 from keras_textcls.transformer.embedder import EmbeddingFunction, embedder_for, function_name
 from keras_textcls.transformer.loading import backbone_for
 from keras_textcls.transformer.pieces import PieceEncoder
@@ -118,12 +118,6 @@ def pop_function(
             'has none to give; name a model or a folder, or use it with teacher="auto".'
         )
     return function
-
-
-def survey_of(corpus: Corpus, tokenizer: str) -> Survey:
-    return cache.per_rows(
-        corpus, ("survey", tokenizer), lambda: survey_texts(corpus.chunks(), tokenizer)
-    )
 
 
 def _linear_capacity(survey: Survey, num_classes: int) -> int:

@@ -11,7 +11,7 @@ PRIOR_STRENGTH = 1.0
 """Rows' worth of pull toward the uncalibrated scales, which keeps a few rows from misleading."""
 LEAST_LEAN = 0.01
 """Smaller offsets than this come from rounding, and calibration must not blow them up."""
-CHANGED_BY_EXIT = 0.003
+CHANGED_BY_EXIT = 0.005
 """The share of new texts whose label the early exit is expected to change, for better or worse."""
 LEAST_UNSURE = 0.05
 """The network always gets this share of the texts, the hardest ones."""

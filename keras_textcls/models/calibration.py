@@ -17,7 +17,7 @@ from keras_textcls.models.intervals import independent_rows, wilson
 from keras_textcls.models.promise import Asked, describe_class_promise
 from keras_textcls.models.rules import Judged, rules_for
 from keras_textcls.models.thresholds import BEST_OF_MANY, CONFIDENCE
-from keras_textcls.text.corpus import NO_CLASS
+from keras_textcls.text.label_kinds import NO_CLASS
 
 
 @dataclass(frozen=True)

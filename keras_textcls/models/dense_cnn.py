@@ -23,7 +23,7 @@ OUTPUT_PACE = 10
 
 def DenseCNN(
     vocabulary_size: int,
-    num_classes: int,
+    num_classes: int | None = None,
     *,
     embedding: keras.layers.Layer | None = None,
     embedding_dim: int = 300,
@@ -41,6 +41,7 @@ def DenseCNN(
     l1: float = 0.0,
     as_released: bool = False,
     activation: str | None = "softmax",
+    return_attention_scores: bool = False,
     name: str = "dense_cnn",
 ) -> keras.Model:
     """Build the dense network: `word_ids`, `(batch, length)` with 0 for padding, to class scores.
@@ -50,7 +51,8 @@ def DenseCNN(
 
     Args:
         vocabulary_size: Word ids in all, padding included.
-        num_classes: Width of the output.
+        num_classes: Width of the output. With `None` there is no head: the model ends in the
+            text's vector, before any hidden layer, and can be a branch of a larger model.
         embedding: A masking layer from ids to vectors, in place of a new learned table.
         embedding_dim: Width of that new table.
         filters: Features of each block, the paper's `k`.
@@ -69,14 +71,20 @@ def DenseCNN(
             `max_words` and cropped, one pooling fewer, dropout before the hidden layer too,
             Gaussian first weights, normalisation without scale or shift, and a faster output layer.
         activation: Of the output; `None` gives logits.
+        return_attention_scores: Add a second output: the attention's weights, `(batch, length,
+            depth)`, which add up to 1 at each word and are 0 in the padding.
         name: Of the model.
 
     Example:
         >>> DenseCNN(1000, 4, window_size=2, depth=3).output_shape
         (None, 4)
+        >>> DenseCNN(1000, depth=3, return_attention_scores=True).output_shape
+        [(None, 128), (None, None, 3)]
     """
     if depth < 1:
         raise ValueError(f"depth counts the convolutional blocks: at least 1, not {depth}.")
+    if return_attention_scores and not (attention and depth > 1):
+        raise ValueError("Attention scores need attention=True and a depth of 2 or more.")
     if as_released and not max_words:
         raise ValueError("as_released repeats each text to a fixed length; give max_words.")
 
@@ -109,10 +117,19 @@ def DenseCNN(
             scales = [pool(scale) for scale in scales]
             max_words = max_words and (max_words + 1) // 2
 
-    features = scales[-1]
-    if attention and depth > 1:
+    features, weights = scales[-1], None
+    if return_attention_scores:
+        layer = MultiScaleAttention(attention_units, name="attention")
+        features, weights = layer(scales, return_attention_scores=True)
+    elif attention and depth > 1:
         features = MultiScaleAttention(attention_units, name="attention")(scales)
     features = TextPooling(head, max_words if head == "flatten" else None, name="head")(features)
+
+    def ending_in(output: keras.KerasTensor) -> keras.Model:
+        return keras.Model(word_ids, output if weights is None else [output, weights], name=name)
+
+    if num_classes is None:
+        return ending_in(features)
     penalty = {"kernel_regularizer": keras.regularizers.L1(l1) if l1 else None}
     if hidden_units:
         if as_released:
@@ -137,7 +154,7 @@ def DenseCNN(
         **penalty,
         **kernel(HEAD_SPREAD / gain),
     )
-    return keras.Model(word_ids, output(features), name=name)
+    return ending_in(output(features))
 
 
 def _build(plan: Blueprint) -> keras.Model:

@@ -5,15 +5,13 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text.encoder import pad
 
 
 def embedder(model: TextModel) -> Callable[[tf.Tensor], tf.Tensor]:
     """A function from a vector of strings to `(texts, width)`."""
-    architecture = architecture_of(model.network)
-    features = ((architecture and architecture.embedder) or _up_to_last_layer)(model.network)
+    features = (model.architecture.embedder or _up_to_last_layer)(model.network)
 
     def embed(texts: tf.Tensor) -> tf.Tensor:
         ids = {x: pad(rows) for x, rows in model.encoder.encode(texts, model.id_names)[0].items()}

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from keras_textcls.layers import WordEmbedding
 from keras_textcls.models.recipe import Recipe
@@ -15,14 +14,13 @@ from keras_textcls.text import cache
 from keras_textcls.text import vectors as word_vectors
 from keras_textcls.text.cooccurrence import cooccurrence_vectors
 from keras_textcls.text.corpus import Corpus
-from keras_textcls.text.disclosure import common_words, is_code
+from keras_textcls.text.disclosure import is_code
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
-from keras_textcls.text.ngrams import word_keys
 from keras_textcls.text.survey import Survey, most_frequent
+from keras_textcls.text.vocabulary import alphabet_of, divide_words
 from keras_textcls.transformer.word_table import WordTable
 
 MAX_WANTED_VECTORS = 150_000
-MAX_ALPHABET = 3000
 LOW_COVERAGE = 0.5
 PRETRAINED_VECTORS = "pretrained"
 
@@ -48,13 +46,10 @@ class Lexicon:
     def encoder(self, survey: Survey, recipe: Recipe) -> TextEncoder:
         assert recipe.max_words and recipe.max_characters
         spelled = self.words[: len(self.words) - len(self.fingerprints)]
-        letters = most_frequent(survey.characters, 2, MAX_ALPHABET)
-        if (min_messages := recipe.min_messages or 1) > 1:  # A rare letter can give a name away.
-            common = set("".join(spelled))
-            letters = [letter for letter in letters if letter.isascii() or letter in common]
+        min_messages = recipe.min_messages or 1
         return TextEncoder(
             spelled,
-            recipe.alphabet or "".join(letters) or " ",
+            recipe.alphabet or alphabet_of(survey, spelled, min_messages),
             recipe.tokenizer,
             recipe.max_words,
             recipe.max_characters,
@@ -89,7 +84,7 @@ class Lexicon:
             table = layer.tables["learned"]
             start = cache.per_rows(
                 corpus,
-                ("cooccurrence", *encoder.get_config().values(), *table.shape, seed),
+                ("cooccurrence", *encoder.settings().values(), *table.shape, seed),
                 lambda: _from_cooccurrence(corpus, encoder, table.shape, seed),
             )
             table.assign(np.where(start.any(1, keepdims=True), start, table.numpy()))
@@ -140,32 +135,13 @@ def build_lexicon(
         coverage = word_vectors.coverage(vectors, survey.words)
         if coverage.tokens < LOW_COVERAGE and source != word_vectors.WORD2VEC:
             warnings.warn(f"The {coverage}. Is {source} in the texts' language?", stacklevel=2)
-    lexicon = Lexicon(list(dict.fromkeys([*words, *vectors])), len(words), vectors, coverage)
-    if (min_messages := recipe.min_messages or 1) == 1:
-        return lexicon
-    if isinstance(source, WordTable):  # A transformer's vector of a code would tell its pieces.
-        lexicon.vectors = {word: x for word, x in vectors.items() if not is_code(word)}
-    own = [word for word in lexicon.words if word in survey.words]
-    common = cache.per_rows(
-        corpus,
-        ("common words", recipe.tokenizer, min_messages, " ".join(own)),
-        lambda: common_words(corpus, own, recipe.tokenizer, min_messages),
-    )
-    rare = {word: survey.words[word] for word in own if word not in common}
-    return _with_fingerprints(lexicon, rare, min_messages)
-
-
-def _with_fingerprints(lexicon: Lexicon, rare: dict[str, int], min_messages: int) -> Lexicon:
-    """Move the rare words, given with their counts, to the end. Drop the codes that come seldom."""
-    spelled = [word for word in lexicon.words if word not in rare]
-    kept = [word for word, count in rare.items() if count >= min_messages or not is_code(word)]
-    by_key = dict(zip(word_keys(tf.constant(kept, tf.string)).numpy().tolist(), kept, strict=True))
-    # Ties are not in alphabetical order here, since that would hint at the spelling.
-    keys = sorted(by_key, key=lambda key: (-rare[by_key[key]], key))
-    words = [*spelled, *map(by_key.__getitem__, keys)]
-    trained = sum(word not in rare for word in lexicon.words[: lexicon.trained])
-    vectors = {word: lexicon.vectors[word] for word in words if word in lexicon.vectors}
-    return Lexicon(words, trained, vectors, lexicon.coverage, keys)
+    known, min_messages = list(dict.fromkeys([*words, *vectors])), recipe.min_messages or 1
+    spelled, hidden = divide_words(corpus, known, recipe.tokenizer, min_messages)
+    known = [*spelled, *hidden.values()]
+    if min_messages > 1 and isinstance(source, WordTable):  # A code's vector would tell its pieces.
+        vectors = {word: x for word, x in vectors.items() if not is_code(word)}
+    vectors = {word: vectors[word] for word in known if word in vectors}
+    return Lexicon(known, len(set(words).intersection(spelled)), vectors, coverage, list(hidden))
 
 
 def _vectors(

@@ -15,7 +15,7 @@ from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.sizing import CLASS_BALANCE, LINEAR_PENALTY
 from keras_textcls.models.svm import solve_svms
 from keras_textcls.text import cache
-from keras_textcls.text.corpus import NO_CLASS, Corpus
+from keras_textcls.text.corpus import Corpus
 from keras_textcls.text.encoder import TextEncoder
 from keras_textcls.text.ngrams import KEY_BITS
 
@@ -137,11 +137,10 @@ def _kinds(corpus: Corpus, class_names: Sequence[Any]) -> scipy.sparse.csr_array
     Off-topic rows take a last column, so that the n-grams which mark them are kept. They are in no
     class, so every class learns them as negatives.
     """
-    targets = corpus.targets(class_names)
-    if corpus.multi_label:
-        return scipy.sparse.csr_array(targets, dtype=np.float32)
-    width = len(class_names) + bool((targets == NO_CLASS).any())
-    return scipy.sparse.eye_array(width, format="csr", dtype=np.float32)[targets]
+    table, labels = corpus.target_table(class_names), corpus.label_ids[corpus.rows]
+    if not corpus.multi_label and corpus.is_off_topic().any():
+        table = np.c_[table, ~table.any(1)]
+    return scipy.sparse.csr_array(table, dtype=np.float32)[labels]
 
 
 def _relative_weights(corpus: Corpus) -> np.ndarray:

@@ -10,7 +10,7 @@ from keras_textcls.models.class_promises import precision_threshold, recall_thre
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.promise import Asked
 from keras_textcls.models.thresholds import class_thresholds, most_right_threshold, threshold_for
-from keras_textcls.text.corpus import NO_CLASS
+from keras_textcls.text.label_kinds import NO_CLASS, kind_of
 
 FOLDS = 10
 ALWAYS = 2.0
@@ -36,9 +36,7 @@ class Judged:
     @property
     def members(self) -> np.ndarray:
         """For each row and class, whether the row has that class."""
-        if self.targets.ndim == 2:
-            return self.targets > 0
-        return np.asarray(self.targets[:, None] == np.arange(self.probabilities.shape[1]))
+        return kind_of(self.targets.ndim == 2).members(self.targets, self.probabilities.shape[1])
 
 
 @dataclasses.dataclass

@@ -8,7 +8,6 @@ import numpy as np
 import tensorflow as tf
 
 from keras_textcls.layers import cpu_kernels
-from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.text.corpus import chunked
 
@@ -20,8 +19,8 @@ GPU_GROUP_SIZE = 256
 GROUP_BYTES = 400_000
 """Long texts go in smaller groups, since the linear branch's memory grows with the bytes."""
 GROUPS_AT_ONCE = 4
-EAGER_CALLS = 2
-"""Tracing takes longer than answering a few small batches without a graph."""
+EAGER_GROUPS = 20
+"""Tracing takes about as long as answering so many groups without a graph."""
 
 TextFunction = Callable[[tf.Tensor], tf.Tensor]
 
@@ -29,8 +28,7 @@ TextFunction = Callable[[tf.Tensor], tf.Tensor]
 def group_size(model: TextModel) -> int:
     if not cpu_kernels.enabled():
         return GPU_GROUP_SIZE
-    architecture = architecture_of(model.network)
-    return TRANSFORMER_GROUP_SIZE if architecture and architecture.has_backbone else CPU_GROUP_SIZE
+    return TRANSFORMER_GROUP_SIZE if model.architecture.has_backbone else CPU_GROUP_SIZE
 
 
 def in_groups(
@@ -68,16 +66,19 @@ class Scorer:
         self.function = function
         self.max_bytes = model.encoder.max_bytes
         self.size = group_size(model)
-        self.calls = 0
+        self.eager_groups = 0
         self.traced: Callable[..., tf.Tensor] | None = None
 
     def batch(self, texts: Iterable[str], *scalars: tf.Tensor) -> np.ndarray:
         raw = [text[: self.max_bytes].encode(errors="replace") for text in texts]
         strings = tf.constant(raw, tf.string)
-        self.calls += 1
-        small = 0 < len(raw) <= 4 * self.size and sum(map(len, raw)) <= 4 * GROUP_BYTES
-        if self.traced is None and self.calls <= EAGER_CALLS and small:
-            return self.function(strings, *scalars).numpy()
+        if self.traced is None and raw:
+            count = 1 + max((len(raw) - 1) // (2 * self.size), sum(map(len, raw)) // GROUP_BYTES)
+            self.eager_groups += count
+            if self.eager_groups <= EAGER_GROUPS:
+                order = np.argsort(list(map(len, raw)))
+                groups = (tf.gather(strings, x) for x in np.array_split(order, count) if len(x))
+                return np.concatenate([self.function(x, *scalars) for x in groups])[order.argsort()]
         if self.traced is None:
             specs = [tf.TensorSpec([None], tf.string), *map(tf.TensorSpec.from_tensor, scalars)]
             self.traced = tf.function(self._grouped, autograph=False).get_concrete_function(*specs)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keras_textcls.models.recipe import Recipe
+from keras_textcls.text.encoder import MIN_MESSAGES
 from keras_textcls.text.survey import Survey, quantile
 from keras_textcls.transformer.network import Backbone
 
@@ -18,8 +19,6 @@ LONG_TEXT_WORDS = 60
 MAX_BYTES = 100_000
 """The linear branch reads this much of a text, which is about 16,000 English words."""
 
-MIN_MESSAGES = 5
-"""A model spells out only the words that stand in this many different messages."""
 
 CROP_WORDS = 64
 CROPPED_ROWS = 10_000

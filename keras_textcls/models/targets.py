@@ -4,7 +4,6 @@ In training, a text's target is always a row of probabilities. So soft labels, s
 take the same loss as hard ones.
 """
 
-import itertools
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -14,17 +13,19 @@ import scipy
 from keras import ops
 
 from keras_textcls.layers.masking import Tensor
-from keras_textcls.text.corpus import NO_CLASS
+from keras_textcls.text.label_kinds import MANY, NO_CLASS, ONE, LabelKind
 
 
 class Targets(ABC):
     """One of the two kinds.
 
     Attributes:
+        kind: What the kind means for NumPy's arrays.
         exclusive: Whether a text has at most one class.
         measure: The attribute of `Scores` that ranks models. `title` is its name in words.
     """
 
+    kind: LabelKind
     exclusive: bool
     measure: str
     title: str
@@ -59,17 +60,17 @@ class Targets(ABC):
         """Those of the `indicators` that were accepted."""
         return self.indicators(answers, num_classes) & np.asarray(answers["accepted"])[:, None]
 
+    def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
+        """The answers as the user's labels."""
+        return [self.kind.label(row, names) for row in self.given(answers, len(names))]
+
+    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
+        """The `predictions` as a truth value for each text and class."""
+        return self.kind.members(self.predictions(answers), num_classes)
+
     @abstractmethod
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         """The answers in the form of a corpus's targets, whether or not they were accepted."""
-
-    @abstractmethod
-    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
-        """The same as `predictions`, as a truth value for each text and class."""
-
-    @abstractmethod
-    def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
-        """The answers as the user's labels."""
 
     @abstractmethod
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> float:
@@ -81,7 +82,7 @@ class Targets(ABC):
 
 
 class OneLabel(Targets):
-    exclusive = True
+    kind, exclusive = ONE, True
     measure = title = "accuracy"
 
     def loss(self) -> keras.losses.Loss:
@@ -111,13 +112,6 @@ class OneLabel(Targets):
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["index"], np.int32)
 
-    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
-        return np.asarray(self.predictions(answers)[:, None] == np.arange(num_classes))
-
-    def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
-        pairs = zip(self.predictions(answers), np.asarray(answers["accepted"]), strict=True)
-        return [names[index] if accepted else None for index, accepted in pairs]
-
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> float:
         """An off-topic row counts by the probability that the likeliest class is wrong."""
         logs, off_topic = scipy.special.log_softmax(logits, 1), targets == NO_CLASS
@@ -131,7 +125,7 @@ class OneLabel(Targets):
 
 
 class ManyLabels(Targets):
-    exclusive = False
+    kind, exclusive = MANY, False
     measure, title = "macro_f1", "macro-F1"
 
     def loss(self) -> keras.losses.Loss:
@@ -156,12 +150,6 @@ class ManyLabels(Targets):
 
     def predictions(self, answers: dict[str, Tensor]) -> np.ndarray:
         return np.asarray(answers["selected"]).astype(np.uint8)
-
-    def indicators(self, answers: dict[str, Tensor], num_classes: int) -> np.ndarray:
-        return np.asarray(answers["selected"])
-
-    def labels(self, answers: dict[str, Tensor], names: list[Any]) -> list[Any]:
-        return [list(itertools.compress(names, row)) for row in self.predictions(answers)]
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> float:
         return float(scipy.special.log_expit(logits * (2.0 * targets - 1)).sum())

@@ -8,14 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_textcls.models.architectures import architecture_of
+from keras_textcls.models.architecture import Architecture
+from keras_textcls.models.architectures import OWN, architecture_of
 from keras_textcls.models.decision import Decision
 from keras_textcls.models.endings import as_logits, find_ending, named_ending
 from keras_textcls.models.facts import Facts
 from keras_textcls.models.linear_branch import LinearBranch
 from keras_textcls.models.recipe import Recipe
 from keras_textcls.models.targets import Targets
-from keras_textcls.text.encoder import TextEncoder, pad
+from keras_textcls.text.encoder import ID_NAMES, TextEncoder, pad
 from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.transformer.network import TUNED
 from keras_textcls.transformer.pieces import PieceEncoder
@@ -23,7 +24,6 @@ from keras_textcls.transformer.pieces import PieceEncoder
 FORMAT_VERSION = 4
 """The format of `.keras` files. It includes the attribute names that weights are stored under."""
 
-INPUT_NAMES = ("word_ids", "char_ids")
 _NEWER_DEFAULTS = {
     "input_axes": None,
     "output_axes": None,
@@ -75,9 +75,13 @@ class TextModel(keras.Model):
         # Keras wraps any list or dict that is set on a layer; these must stay plain.
         self._plain = _Plain(list(class_names), dict(metadata or {}), _input_names(network))
         self.built = True
-        if ending is None and architecture_of(network) is None:
+        if ending is None and self.architecture.name == OWN:
             ending = find_ending(self._some_outputs, self.recipe.ending)
         self.ending = ending or named_ending(network)
+
+    @property
+    def architecture(self) -> Architecture:
+        return architecture_of(self.network)
 
     @property
     def targets(self) -> Targets:
@@ -170,7 +174,7 @@ class TextModel(keras.Model):
         logits = as_logits(self._outputs(features, training), self.ending)
         if "share_read" in features:
             logits *= features["share_read"]
-        if architecture_of(self.network) is not None:
+        if self.architecture.reads_empty_texts:
             return logits
         # A user's network may average over no words. It then has no opinion on that text.
         empty = tf.reduce_any([features[name][:, :1] == 0 for name in self.id_names], 0)
@@ -206,7 +210,7 @@ class TextModel(keras.Model):
         return {
             "format_version": FORMAT_VERSION,
             "name": self.name,
-            "encoder": self.encoder.get_config(),
+            "encoder": self.encoder.settings(),
             "network": keras.saving.serialize_keras_object(self.network),
             "linear": None if self.linear is None else self.linear.get_config(),
             "class_names": self.class_names,
@@ -292,8 +296,8 @@ def _check_network(network: Any, num_classes: int) -> None:
 def _input_names(network: keras.Model) -> list[str]:
     by_key = isinstance(network.input, dict)
     names = sorted(network.input) if by_key else [tensor.name for tensor in network.inputs]
-    if len(names) == 1 and names[0] not in INPUT_NAMES:
+    if len(names) == 1 and names[0] not in ID_NAMES:
         return ["word_ids"]
-    if not set(names) <= set(INPUT_NAMES):
+    if not set(names) <= set(ID_NAMES):
         raise ValueError(f"The network's inputs are {names}; name them word_ids and char_ids.")
     return names

@@ -14,7 +14,7 @@ ZHANG_ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + "
 
 def WideNetwork(
     vocabulary_size: int,
-    num_classes: int,
+    num_classes: int | None = None,
     *,
     alphabet_size: int = 70,
     embedding: keras.layers.Layer | None = None,
@@ -37,7 +37,8 @@ def WideNetwork(
 
     Args:
         vocabulary_size: Word ids in all, padding included.
-        num_classes: Width of the output.
+        num_classes: Width of the output. With `None` there is no head: the model ends in the
+            parts' features, before the hidden layer, and can be a branch of a larger model.
         alphabet_size: Characters in the alphabet.
         embedding: A masking layer from ids to vectors, in place of a new learned table.
         embedding_dim: Width of that new table.
@@ -52,8 +53,8 @@ def WideNetwork(
         name: Of the model.
 
     Example:
-        >>> WideNetwork(1000, 4).get_layer("features").output.shape
-        (None, 600)
+        >>> WideNetwork(1000, 4).output_shape, WideNetwork(1000).output_shape
+        ((None, 4), (None, 600))
     """
     inputs, branches = {}, []
     if char_filters:
@@ -76,6 +77,8 @@ def WideNetwork(
         )
 
     features = keras.layers.Concatenate(name="features")(branches)
+    if num_classes is None:
+        return keras.Model(inputs, features, name=name)
     if hidden_units:
         features = keras.layers.Dense(hidden_units, "relu", name="hidden")(features)
     features = keras.layers.Dropout(dropout, name="dropout")(features)

@@ -38,3 +38,11 @@ class Counts(NamedTuple):
     def macro_f1(self) -> Any:
         """The mean over the classes that occur, among the labels or the answers."""
         return self.f1.sum(-1) / np.maximum(self.occurs.sum(-1), 1)
+
+    @property
+    def macro_f1_error(self) -> float:
+        """Its standard error. A class's F1 follows from the share of hits among its cases."""
+        cases = (self.picks + self.support - self.hits)[self.occurs]
+        share = (self.hits[self.occurs] + 0.5) / (cases + 1)
+        variances = share * (1 - share) / cases * 4 / (1 + share) ** 4
+        return float(np.sqrt(variances.sum()) / max(len(cases), 1))

@@ -96,11 +96,8 @@ def _halves(table: pd.DataFrame) -> list[pd.DataFrame]:
 def _mistakes(model: Any, corpus: Corpus, scores: Scores) -> list[dict[str, Any]]:
     """Ranked by the probability of a wrong class; multi-label: also by the doubt of a right one."""
     wrong = ~scores.right & (scores.in_scope | scores.accepted)
-    if scores.multi_label:
-        errors = abs(scores.probabilities - scores.targets) * (scores.predictions != scores.targets)
-    else:
-        answered = scores.predictions[:, None] == np.arange(model.num_classes)
-        errors = scores.probabilities * answered * wrong[:, None]
+    mistaken = (scores.marks != scores.members) & (scores.marks | scores.multi_label)
+    errors = abs(scores.probabilities - scores.members) * mistaken * wrong[:, None]
     rows = np.argsort(-errors.max(1), kind="stable")[: wrong.sum()]
     copies = pd.Series(corpus.groups[corpus.rows[rows]]).duplicated().to_numpy()
     mistakes, numbers = [], corpus.row_numbers()
@@ -108,6 +105,6 @@ def _mistakes(model: Any, corpus: Corpus, scores: Scores) -> list[dict[str, Any]
         (text,) = corpus.texts.read(corpus.rows[[row]])
         label = corpus.labels[corpus.label_ids[corpus.rows[row]]]
         explanation = model.explain(text, model.class_names[errors[row].argmax()])
-        given = ", ".join(map(str, label)) or "nothing" if scores.multi_label else label
+        given = ", ".join(map(str, corpus.kind.named(label))) or "nothing"
         mistakes.append({"number": numbers[row], "given": given, "explanation": explanation})
     return mistakes

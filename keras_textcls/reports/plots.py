@@ -74,10 +74,7 @@ def class_curves(scores: "Scores", promise: "ClassPromise") -> Picture:
     """One class's recall and precision as ever more texts are flagged, with the model's point."""
     figure, axes = _shares(_shortened(promise["label"]), "Share of all texts flagged", "")
     index = scores.class_names.index(promise["label"])
-    if scores.multi_label:
-        members, given = scores.targets[:, index] > 0, scores.predictions[:, index] > 0
-    else:
-        members, given = scores.targets == index, (scores.predictions == index) & scores.accepted
+    members, given = scores.members[:, index], scores.marks[:, index] & scores.accepted
     hits = np.cumsum(members[np.argsort(-scores.probabilities[:, index], kind="stable")])
     flagged, right = np.arange(1, scores.rows + 1), np.sum(members & given)
     for measure, curve, reached in [
@@ -172,19 +169,23 @@ def training_curves(history: dict[str, list[float]]) -> Picture:
     return figure
 
 
-def sweep(trials: "pd.DataFrame", names: list[str], measure: str) -> Picture:
-    """The validation score against each setting: every trial, and a line through the best."""
+def sweep(trials: "pd.DataFrame", names: list[str]) -> Picture:
+    """Both validation scores against each setting: every trial, and a line through the best."""
     figure = Picture((3.6 * max(len(names), 1), 3.2), layout="constrained")
     panels = figure.subplots(1, max(len(names), 1), sharey=True, squeeze=False)[0]
+    lines = ("score", "Whole model", FOR), ("network_score", "Network", GUIDE)
     for name, axes in zip(names, panels, strict=False):
-        tried = trials.dropna(subset=[name, "score"])
-        best = tried.groupby(name)["score"].max()
-        axes.scatter(tried[name], tried["score"], 14, GUIDE)
-        axes.plot(best.index, best, color=FOR, marker="o")
-        axes.set_xticks(best.index)
+        for score, label, color in lines:
+            tried = trials.dropna(subset=[name, score])
+            best = tried.groupby(name)[score].max()
+            axes.scatter(tried[name], tried[score], 14, color, alpha=0.4)
+            axes.plot(best.index, best, color=color, marker="o", label=label)
+        axes.set_xticks(trials[name].dropna().unique())
         axes.set_xlabel(name.replace("_", " ").capitalize(), parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel(f"Validation {measure}")
+    panels[0].set_ylabel("Validation score")
+    if names:
+        panels[0].legend(frameon=False)
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 

@@ -15,7 +15,8 @@ from keras_textcls.models.balance import is_skewed
 from keras_textcls.models.intervals import wilson
 from keras_textcls.reports.display import Shown, plain
 from keras_textcls.reports.measures import Counts
-from keras_textcls.text.corpus import NO_CLASS, Corpus
+from keras_textcls.text.corpus import Corpus
+from keras_textcls.text.label_kinds import NO_CLASS, kind_of
 from keras_textcls.text.near_copies import count_copies
 
 LARGEST_MATRIX = 15
@@ -71,6 +72,16 @@ class Scores(Shown):
         return self.targets.ndim == 2
 
     @cached_property
+    def members(self) -> np.ndarray:
+        """The targets, as a truth value for each row and class."""
+        return kind_of(self.multi_label).members(self.targets, len(self.class_names))
+
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """The predictions, in the same form."""
+        return kind_of(self.multi_label).members(self.predictions, len(self.class_names))
+
+    @cached_property
     def in_scope(self) -> np.ndarray:
         """Whether each row is not off-topic."""
         return np.ones(self.rows, bool) if self.multi_label else self.targets != NO_CLASS
@@ -78,11 +89,7 @@ class Scores(Shown):
     @cached_property
     def counts(self) -> Counts:
         """Each class's hits, picks and support, among the rows that are in scope."""
-        targets, predictions = self.targets[self.in_scope], self.predictions[self.in_scope]
-        if self.multi_label:
-            return Counts.of(targets, predictions)
-        parts = targets[targets == predictions], predictions, targets
-        return Counts(*(np.bincount(each, minlength=len(self.class_names)) for each in parts))
+        return Counts.of(self.members[self.in_scope], self.marks[self.in_scope])
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -121,6 +128,12 @@ class Scores(Shown):
         return (self.accuracy + self.macro_f1) / 2 if self.skewed else self.accuracy
 
     @property
+    def ranking_noise(self) -> float:
+        """Half the width of the 95% interval around `ranking_score`."""
+        half = float(np.diff(self.accuracy_interval)[0]) / 2
+        return (half + 1.96 * self.counts.macro_f1_error) / 2 if self.skewed else half
+
+    @property
     def micro_f1(self) -> float:
         return float(Counts(*np.sum(self.counts, 1)).f1)
 
@@ -135,9 +148,8 @@ class Scores(Shown):
     @property
     def precision(self) -> float | None:
         """The share of the answers that are right; multi-label: of the selected labels."""
-        if not self.multi_label:
-            return self.answered_accuracy
-        return float(self.targets[self.predictions > 0].mean()) if self.predictions.any() else None
+        given = self.marks & self.accepted[:, None]
+        return float(self.members[given].mean()) if given.any() else None
 
     @property
     def off_topic_share(self) -> float:
@@ -183,9 +195,8 @@ class Scores(Shown):
 
     def claims(self) -> tuple[np.ndarray, np.ndarray]:
         """Each confidence and whether it came true: one a row; multi-label: one a row and class."""
-        if self.multi_label:
-            return self.probabilities.ravel(), self.targets.ravel() > 0
-        return self.probabilities[np.arange(self.rows), self.predictions], self.right
+        claimed = self.marks | self.multi_label
+        return self.probabilities[claimed], self.members[claimed]
 
     def reliability(self) -> pd.DataFrame:
         """Mean `confidence`, share `right` and `count` in equal-width bins of confidence."""
@@ -280,6 +291,13 @@ def scores_of(model: Any, corpus: Corpus, probabilities: Any, answers: dict[str,
         copies=count_copies(corpus),
         by_teacher=is_by_teacher(corpus),
     )
+
+
+def plain_scores(probabilities: np.ndarray, held: Corpus, names: list[Any]) -> Scores:
+    """Score probabilities that come with no thresholds. An unusable answer counts as a guess."""
+    probabilities, accepted = np.nan_to_num(probabilities), np.ones(len(held), bool)
+    predictions = held.kind.as_targets(held.kind.marks(probabilities))
+    return Scores(names, held.targets(names), predictions, probabilities, accepted)
 
 
 def is_by_teacher(corpus: Corpus) -> bool:

@@ -16,8 +16,8 @@ TEXTS_PER_SOURCE = 8
 FEW_CLASSES = 10
 LONGEST = 24
 """In words."""
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 
 
 def usual_count(labelled: int, unlabelled: int, classes: int) -> int:
@@ -73,4 +73,4 @@ def augment(texts: Sequence[str], count: int, seed: int) -> list[str]:
 def _words(text: str) -> list[str]:
     """Each with the space before it, if its script has spaces."""
     text = text[:4000].strip()
-    return _WORD.findall(text if re.match(f"[{_UNSPACED}]", text) else f" {text}") if text else []
+    return _WORD.findall(text if re.match(f"[{UNSPACED}]", text) else f" {text}") if text else []

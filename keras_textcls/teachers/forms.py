@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from keras_textcls.data.messages import listed
+from keras_textcls.text.label_kinds import LabelKind, kind_of
 
-NONE_OF_THESE = ("none", "none of these", "none of the above")
+NONE_OF_THESE = "none of these"
+_NONES = ("none", NONE_OF_THESE, "none of the above")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Classes:
     as_given: Sequence[Any] = ()
 
     @property
+    def kind(self) -> LabelKind:
+        return kind_of(self.multi_label)
+
+    @property
     def columns(self) -> list[Any]:
         return [*self.names, *([] if self.multi_label else self.off_topic[:1])]
 
@@ -41,11 +47,7 @@ class Classes:
 
     def label(self, row: np.ndarray) -> Any:
         """The label that a row stands for, or `None` for a row of NaN."""
-        if np.isnan(row).any():
-            return None
-        if self.multi_label:
-            return [self.names[index] for index in np.flatnonzero(row >= 0.5)]
-        return self.columns[int(row.argmax())]
+        return None if np.isnan(row).any() else self.kind.label(self.kind.marks(row), self.columns)
 
     def row(self, answer: Any) -> np.ndarray:
         """From a name, a list of names or a dict of probabilities. NaN if it is of no use."""
@@ -137,7 +139,7 @@ class Classes:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        others = [*self.off_topic, *NONE_OF_THESE] if self.off_topic or self.multi_label else []
+        others = [*self.off_topic, *_NONES] if self.off_topic or self.multi_label else []
         places = dict.fromkeys(map(_plain, others), len(self.names))
         return places | {_plain(name): place for place, name in enumerate(self.names)}
 

@@ -11,7 +11,6 @@ from keras_textcls.data import Example
 from keras_textcls.models.assembly import assemble
 from keras_textcls.models.pretrained import PRETRAINED
 from keras_textcls.models.recipe import choose_recipe
-from keras_textcls.models.targets import targets_for
 from keras_textcls.teachers import matching
 from keras_textcls.teachers.answers_file import Entry
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
@@ -120,10 +119,8 @@ class FrozenLabeller(Labeller):
 
     def _learn(self, labelled: Corpus) -> Learned:
         usable = labelled.take(labelled.rows[labelled.weights[labelled.rows] > 0])
-        targets = usable.targets(self._classes.names)
-        if not self._classes.multi_label:  # The target of an off-topic row is -1, the last column.
-            targets = np.eye(len(self._classes.columns))[targets]
-        return self._learner(usable.rows, targets)
+        targets = np.c_[usable.members(self._classes.names), usable.is_off_topic()]
+        return self._learner(usable.rows, targets[:, : len(self._classes.columns)])
 
     @functools.cached_property
     def _learner(self) -> Learner:
@@ -175,7 +172,7 @@ class FrozenLabeller(Labeller):
         )
 
     def _probabilities(self, head: Head, vectors: np.ndarray) -> np.ndarray:
-        found = np.array(targets_for(self._classes.multi_label).probabilities(head.logits(vectors)))
+        found = self._classes.kind.probabilities(head.logits(vectors))
         return np.pad(found, [(0, 0), (0, len(self._classes.columns) - found.shape[1])])
 
     def _vectors_of(self, texts: list[str], kind: str) -> np.ndarray:

@@ -13,7 +13,6 @@ from keras_textcls.teachers.cache import CachedTeacher
 from keras_textcls.training.plan import Fold
 from keras_textcls.training.progress import Progress
 from keras_textcls.training.state import Texts
-from keras_textcls.transformer.network import is_transformer
 from keras_textcls.transformer.word_table import WordTable
 
 
@@ -62,7 +61,7 @@ class AskedLabeller(Labeller):
     def __init__(self, cached: CachedTeacher, texts: Texts, progress: Progress) -> None:
         self.cached, self.texts, self.progress = cached, texts, progress
         self.name, model = cached.teacher.name, cached.teacher.model
-        if model is not None and is_transformer(model.network):
+        if model is not None and model.architecture.has_backbone:
             self.word_table = WordTable(model.encoder, model.network)
 
     def validated(self, folds: Sequence[Fold]) -> list[tuple[Fold, np.ndarray]]:

@@ -24,7 +24,7 @@ from scipy.special import expit, log_expit, logit
 from keras_textcls.teachers.matching import Matcher
 from keras_textcls.teachers.neighbours import unit
 from keras_textcls.teachers.word_features import WordFeatures
-from keras_textcls.transformer.regression import softmax
+from keras_textcls.text.label_kinds import kind_of, softmax
 
 GUESS_ALONE = np.array([1.0, 0.0, 0.0, 0.0])
 USUAL_WEIGHTS, SPREADS = np.array([0.3, 0.5, 4.0, 4.0]), np.array([0.3, 0.4, 3.0, 3.0])
@@ -76,7 +76,7 @@ class Learner:
         multi_label: bool = False,
         guesses: np.ndarray | None = None,
     ) -> None:
-        self.matcher, self.multi_label = matcher, multi_label
+        self.matcher, self.multi_label, self.kind = matcher, multi_label, kind_of(multi_label)
         self._patience = ANSWERS_AGAINST_NAMES if guesses is None else ANSWERS_AGAINST_MODEL
         self._by_names = matcher(np.full(len(texts), -1), np.zeros(len(texts), bool))
         self._words = WordFeatures(texts)
@@ -128,13 +128,12 @@ class Learner:
             offsets = -trust * BALANCE * np.log(guessed.mean(0) + 1 / len(guessed))
             guessed[rows] = targets
             logits += offsets + trust * NEIGHBOURS * (self.matcher.inbox.graph @ guessed)
-        squash = expit if self.multi_label else softmax
-        probabilities = squash(logits)
+        probabilities = self.kind.probabilities(logits)
         probabilities[rows] = targets
 
         def predict(features: Features) -> np.ndarray:
             parts = evidence(features, self._kernel(features, support))
-            return np.asarray(squash(np.tensordot(weights, parts, 1) + offsets))
+            return self.kind.probabilities(np.tensordot(weights, parts, 1) + offsets)
 
         return Learned(probabilities, predict)
 

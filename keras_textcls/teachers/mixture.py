@@ -12,7 +12,7 @@ from scipy.special import entr, expit
 
 from keras_textcls.teachers.neighbours import Inbox, unit
 from keras_textcls.teachers.regressions import KernelRidge, calibration
-from keras_textcls.transformer.regression import softmax
+from keras_textcls.text.label_kinds import softmax
 
 
 class Weights(NamedTuple):

@@ -11,10 +11,12 @@ from keras_textcls.teachers.answers_file import Entry
 from keras_textcls.teachers.choosing import choose
 from keras_textcls.teachers.frozen import FrozenLabeller
 from keras_textcls.teachers.labellers import Labeller, SoftLabels
+from keras_textcls.teachers.neighbours import unit
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.texts import MOST_RESERVED, NO_FOLD, held_share, unseen
 from keras_textcls.teachers.watch import Watch
 from keras_textcls.text.corpus import Corpus, group_of
+from keras_textcls.text.label_kinds import ONE
 from keras_textcls.training.identity import digest
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import Fold, Plan
@@ -26,6 +28,7 @@ ROUNDS = 5
 RANDOM_SHARE = 0.2
 """Spend at least this share of the budget on random texts, and at most on checking the teacher."""
 MOST_JUDGED = 200
+CANDIDATES_PER_CHOICE, CANDIDATES = 15, (1000, 4000)
 
 
 class PaidLabeller(Labeller):
@@ -115,8 +118,11 @@ class PaidLabeller(Labeller):
         matched = local.fit(self._job.corpus, kept)
         rows = np.delete(np.arange(labelled + len(real)), labelled + held)
         asked = np.array([True] * labelled + [text not in new for text in real])[rows]
-        matched = matched._replace(probabilities=matched.probabilities[rows])
-        chosen = choose(local.vectors[rows], matched, asked, count, self._job.seed + self._left())
+        points, doubt = unit(local.vectors[rows]), ONE.doubt(matched.probabilities[rows])
+        draw = np.random.default_rng(self._job.seed + self._left()).permutation
+        pool = int(np.clip(CANDIDATES_PER_CHOICE * count, *CANDIDATES))
+        points, unasked = unit(points - points.mean(0)), draw(np.flatnonzero(~asked))
+        chosen = choose(points, doubt, asked, unasked, count, pool)
         return [real[row - labelled] for row in rows[chosen]]
 
     def _divided(self, answers: dict[int, Entry]) -> tuple[np.ndarray, dict[int, Entry]]:

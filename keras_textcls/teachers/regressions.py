@@ -4,7 +4,8 @@ import numpy as np
 from scipy import linalg, optimize
 
 from keras_textcls.teachers.neighbours import Inbox
-from keras_textcls.transformer.regression import Head, regress, softmax
+from keras_textcls.text.label_kinds import softmax
+from keras_textcls.transformer.regression import Head, regress
 
 LANDMARKS = 1500
 """The most answered texts that the kernel compares a text with. All are learned from."""

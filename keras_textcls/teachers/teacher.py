@@ -17,7 +17,6 @@ from keras_textcls.teachers.fingerprint import fingerprint, is_estimator
 from keras_textcls.teachers.forms import Classes
 from keras_textcls.text.corpus import chunked
 from keras_textcls.transformer.embedder import function_name
-from keras_textcls.transformer.network import is_transformer
 
 AUTO = "auto"
 TeacherLike = str | os.PathLike[str] | TextModel | Callable[[list[str]], Any] | Any
@@ -61,7 +60,7 @@ class Teacher:
                     f"The teacher is {kinds[given.multi_label]}, and these labels are "
                     f"{kinds[classes.multi_label]}; train it on the same kind."
                 )
-            name = given.recipe.backbone if is_transformer(given.network) else None
+            name = given.recipe.backbone if given.architecture.has_backbone else None
             teacher = cls(given, name or given.network.name, classes, False, given.class_names)
         elif isinstance(given, ChatTeacher):
             teacher = cls(given, given.name, classes, True)

@@ -9,9 +9,8 @@ import scipy
 
 from keras_textcls.models.linear_branch import LinearBranch, table_capacity
 from keras_textcls.models.linear_fitting import held_out_margins
-from keras_textcls.models.targets import targets_for
 from keras_textcls.reports.diagnoses import trained_on
-from keras_textcls.reports.scores import Scores
+from keras_textcls.reports.scores import Scores, plain_scores
 from keras_textcls.teachers.fingerprint import models_in
 from keras_textcls.teachers.labellers import Labeller
 from keras_textcls.teachers.request import Teaching
@@ -71,14 +70,6 @@ def judge(
     return Verdict(False, summary)
 
 
-def plain_scores(probabilities: np.ndarray, held: Corpus, names: list[Any]) -> Scores:
-    """Score probabilities that come with no thresholds. An unusable answer counts as a guess."""
-    probabilities = np.nan_to_num(probabilities)
-    hard = np.asarray(targets_for(held.multi_label).hardened(probabilities), np.uint8)
-    predictions = hard if held.multi_label else hard.argmax(1)
-    return Scores(names, held.targets(names), predictions, probabilities, np.ones(len(held), bool))
-
-
 def clearly_worse(teacher: Scores, alone: Scores) -> bool:
     """Decide by a one-sided sign test on the rows where the two differ in their mistakes."""
     first, second = _mistakes(teacher), _mistakes(alone)
@@ -102,7 +93,7 @@ def _labels_alone(fold: Fold, names: list[Any], seed: int) -> np.ndarray:
     """The probabilities of a linear branch, which is most of an untaught model and is quick."""
     branch = LinearBranch(table_capacity(len(names)), len(names))
     margins = held_out_margins(branch, *fold, TextEncoder(max_words=400), names, seed)
-    return np.asarray(targets_for(fold.held.multi_label).probabilities(margins))
+    return fold.held.kind.probabilities(margins)
 
 
 def _leaks(teaching: Teaching, held: Corpus, scores: Scores, alone: Scores) -> tuple[str, ...]:

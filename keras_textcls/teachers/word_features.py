@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+from keras_textcls.teachers.augmenting import UNSPACED
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 """In a script without spaces, each character counts as a word."""
 _WORDS = {"token_pattern": _WORD.pattern, "ngram_range": (1, 2)}
 _VIEWS = (

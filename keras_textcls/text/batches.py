@@ -28,6 +28,8 @@ class Batches:
         longest: For each kind of ids, the most that a text has. Where it is given, a batch is
             padded to one of a few lengths up to that, since cuDNN tunes itself for each new shape.
         crop: If it is above 0, each epoch reads this many words of a longer text, from a new place.
+        given: The rows of each batch, where the user's pipeline has chosen them.
+        following: Gives the batches of the next epoch, where those are of other rows.
     """
 
     def __init__(
@@ -50,12 +52,16 @@ class Batches:
         self.first_epoch = 0
         self.longest: dict[str, int] = {}
         self.crop = 0
+        self.given: list[np.ndarray] = []
+        self.following: Callable[[Batches], Batches] = lambda batches: batches
 
     def __len__(self) -> int:
-        return -(-len(self.corpus) // self.batch_size)
+        return len(self.given) or -(-len(self.corpus) // self.batch_size)
 
     def plan(self, epoch: int) -> list[np.ndarray]:
         """The rows of each batch. Without a seed, in the corpus's order."""
+        if self.given:
+            return self.given
         rows = self.corpus.rows
         starts = np.arange(0, len(rows), self.batch_size)
         if self.seed is not None:
@@ -104,10 +110,12 @@ class Batches:
             first = context.input_pipeline_id * local
 
             def generate() -> Iterator[Batch]:
+                batches = self
                 for epoch in itertools.count(self.first_epoch) if endless else [0]:
-                    for rows in self.plan(epoch):
+                    for rows in batches.plan(epoch):
                         for replica in range(first, first + local):
-                            yield self.batch(rows, replica, replicas, epoch)
+                            yield batches.batch(rows, replica, replicas, epoch)
+                    batches = self.following(batches)
 
             dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
             count = tf.data.INFINITE_CARDINALITY if endless else len(self) * local

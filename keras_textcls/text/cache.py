@@ -44,4 +44,4 @@ def encoded(corpus: Corpus, encoder: TextEncoder, names: Sequence[str]) -> dict[
             file.finish()
         return files
 
-    return per_store(corpus, ("ids", *names, *encoder.get_config().values()), encode)
+    return per_store(corpus, ("ids", *names, *encoder.settings().values()), encode)

@@ -19,11 +19,11 @@ from keras_textcls.data import (
     check_known_labels,
 )
 from keras_textcls.data.messages import quoted
+from keras_textcls.text.label_kinds import kind_of
 from keras_textcls.text.ragged_file import RaggedFile
 
 CHUNK_ROWS = 1024
-NO_CLASS = -1
-"""The target of an off-topic row, where a row has one label."""
+
 ClassWeight = Mapping[Any, float] | Sequence[float] | np.ndarray | str | None
 Labels = str | int | float | Iterable[Any]
 """One label, or several."""
@@ -42,7 +42,7 @@ class Corpus:
     """
 
     def __init__(self, examples: Iterable[Example], multi_label: bool = False) -> None:
-        self.multi_label = multi_label
+        self.multi_label, self.kind = multi_label, kind_of(multi_label)
         self.columns = KnownColumns()
         self.source: ExampleFiles | None = None
         self.declared: list[Any] | None = None
@@ -95,8 +95,7 @@ class Corpus:
 
     def classes_in(self, label: Any) -> tuple[Any, ...]:
         """The classes that one of `labels` names."""
-        named = label if self.multi_label else (label,)
-        return tuple(each for each in named if not is_among(each, self.off_topic))
+        return tuple(each for each in self.kind.named(label) if not is_among(each, self.off_topic))
 
     def with_off_topic(self, labels: Labels | None) -> Self:
         """The same rows, in which these labels, and no others, mean "none of these"."""
@@ -169,9 +168,7 @@ class Corpus:
         return sorted(names, key=lambda name: (isinstance(name, str), name))
 
     def target_table(self, class_names: Sequence[Any]) -> np.ndarray:
-        """For each of `labels`, its class's index; multi-label: a row of 0s and 1s.
-
-        An off-topic label gets `NO_CLASS`; multi-label: it marks no class.
+        """For each of `labels` and each class, whether the label names that class.
 
         Labels match by value or else by spelling, since files hold `3` and `True` as text. A
         name that a file gives to a class number also matches a model that learned the numbers.
@@ -191,16 +188,18 @@ class Corpus:
                 f"{quoted(both[0])} is one of the model's classes, so it cannot be off-topic too. "
                 "To make the model abstain on such texts, train it with off_topic (--off-topic)."
             )
-        if not self.multi_label:
-            places = [find(x) or 0 if self.classes_in(x) else NO_CLASS for x in self.labels]
-            return np.array(places, np.int32)
-        table = np.zeros((len(self.labels), len(class_names)), np.uint8)
-        for row, labels in zip(table, self.labels, strict=True):
-            row[[place for place in map(find, labels) if place is not None]] = 1
+        table = np.zeros((len(self.labels), len(class_names)), bool)
+        for row, label in zip(table, self.labels, strict=True):
+            row[[place for place in map(find, self.classes_in(label)) if place is not None]] = True
         return table
 
-    def targets(self, class_names: Sequence[Any]) -> np.ndarray:
+    def members(self, class_names: Sequence[Any]) -> np.ndarray:
+        """For each row and class, whether the row has that class."""
         return self.target_table(class_names)[self.label_ids[self.rows]]
+
+    def targets(self, class_names: Sequence[Any]) -> np.ndarray:
+        """Each row's class index, which is `NO_CLASS` if off-topic; multi-label: 0s and 1s."""
+        return self.kind.as_targets(self.target_table(class_names))[self.label_ids[self.rows]]
 
     def target_rows(self, class_names: Sequence[Any]) -> Callable[[np.ndarray], np.ndarray]:
         """A function from some rows to the probabilities that a network learns for them.
@@ -208,16 +207,9 @@ class Corpus:
         Those of an off-topic row are even, so the network learns to be unsure of such texts.
         """
         table = self.target_table(class_names)
-
-        def look_up(rows: np.ndarray) -> np.ndarray:
-            hard = table[self.label_ids[rows]]
-            if hard.ndim == 2:
-                return hard.astype(np.float32)
-            dense = (hard[:, None] == np.arange(len(class_names))).astype(np.float32)
-            dense[hard == NO_CLASS] = 1 / len(class_names)
-            return dense
-
-        return look_up
+        even = np.zeros((len(table), 1), np.float32)
+        even[~table.any(1)] = 0 if self.multi_label else 1 / len(class_names)
+        return lambda rows: table[self.label_ids[rows]] + even[self.label_ids[rows]]
 
     def rows_by_class(self, class_names: Sequence[Any]) -> np.ndarray:
         """How many of the rows that have any weight are in each class."""
@@ -226,10 +218,7 @@ class Corpus:
     def sums_by_class(self, class_names: Sequence[Any], values: np.ndarray) -> np.ndarray:
         """Add up some values, one for each row of the store, over each class's rows."""
         table = self.target_table(class_names)
-        sums = np.bincount(self.label_ids[self.rows], values[self.rows], len(table))
-        if self.multi_label:
-            return sums @ table
-        return np.bincount(table[table != NO_CLASS], sums[table != NO_CLASS], len(class_names))
+        return np.bincount(self.label_ids[self.rows], values[self.rows], len(table)) @ table
 
     def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> Self:
         """The same rows, each weighted also by its class; with several labels, by their mean."""

@@ -1,9 +1,11 @@
 """The one encoder that training, prediction and export share."""
 
 import base64
+import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -12,13 +14,20 @@ from keras_textcls.text.ngrams import word_keys
 from keras_textcls.text.tokenizing import find_tokenizer
 
 RESERVED_IDS = 2
+ID_NAMES = ("word_ids", "char_ids")
 BYTES_PER_WORD = 16
+MIN_MESSAGES = 5
+"""By default, a model spells out only the words that stand in this many different messages."""
 
 
-class TextEncoder:
-    """Turns raw strings into the ids that a network reads, in TensorFlow ops alone.
+@keras.saving.register_keras_serializable(package="keras_textcls")
+class TextEncoder(keras.layers.Layer):
+    """A layer that turns raw strings into the ids that a network reads, in core TensorFlow ops.
 
-    Calling it on a vector of strings gives `word_ids` and `char_ids`, each `(batch, length)`,
+    Give it a vocabulary, or let `adapt` learn one. It works on a symbolic string input, on a list
+    of strings, and in a `tf.data` pipeline after `batch`. It is saved with its vocabulary.
+
+    Input: strings, `(batch,)`. Output: a dict of `word_ids` and `char_ids`, each `(batch, length)`,
     padded with 0 on the right to the batch's longest text. Word 1 is the unknown word and the
     vocabulary starts at 2, followed by the words that have only a fingerprint. The alphabet starts
     at 1, and the id after it is any other character.
@@ -42,6 +51,9 @@ class TextEncoder:
         [[2, 3, 1], [3, 0, 0]]
     """
 
+    vocabulary: tuple[str, ...]
+    fingerprints: tuple[int, ...]
+
     def __init__(
         self,
         vocabulary: Sequence[str] = (),
@@ -53,28 +65,74 @@ class TextEncoder:
         max_bytes: int | None = None,
         fingerprints: Sequence[int] = (),
         min_messages: int = 1,
+        **kwargs: Any,
     ) -> None:
+        super().__init__(**kwargs)
         self.splitter = find_tokenizer(tokenizer)
-        if any(not word or " " in word for word in vocabulary):
-            raise ValueError("A word of the vocabulary is empty or holds a space.")
-        self.vocabulary = tuple(vocabulary)
-        self.alphabet = alphabet
         self.tokenizer = tokenizer
         self.max_words = max_words
         self.max_characters = max_characters
         self.network_bytes = max(BYTES_PER_WORD * max_words, 4 * max_characters)
         self.max_bytes = max(max_bytes or 0, self.network_bytes)
-        self.fingerprints = tuple(fingerprints)
         self.min_messages = min_messages
+        self.supports_jit = False  # XLA has no strings.
+        self.built = True
+        self._set_words(vocabulary, fingerprints, alphabet)
+
+    def adapt(
+        self,
+        texts: Any,
+        *,
+        min_count: int = 1,
+        max_vocabulary: int = 50_000,
+        min_messages: int = MIN_MESSAGES,
+    ) -> None:
+        """Learn the vocabulary and the alphabet. Do this before you build the layers after it.
+
+        Args:
+            texts: Raw strings in a list, an array, a Series or a finite `tf.data` dataset.
+            min_count: A word that comes less often stays unknown.
+            max_vocabulary: The most words to know, the most frequent first.
+            min_messages: A word in fewer different messages is kept only as a fingerprint, so that
+                a saved model gives away no names or codes. With 1, every word is spelled out.
+
+        Example:
+            >>> encoder = TextEncoder()
+            >>> encoder.adapt(["good film", "bad film"])
+            >>> encoder(["A good film"])["word_ids"].numpy().tolist()
+            [[1, 3, 2]]
+        """
+        from keras_textcls.text.vocabulary import learn_words  # It builds on this class.
+
+        self._set_words(
+            *learn_words(texts, self.tokenizer, min_count, max_vocabulary, min_messages)
+        )
+        self.min_messages = min_messages
+
+    def load_vectors(self, source: str | os.PathLike[str]) -> np.ndarray:
+        """A word vector for each id, `(vocabulary_size, width)`. A word that has none gets zeros.
+
+        Args:
+            source: A file of word vectors, or a name such as `"glove"`, which is downloaded.
+        """
+        from keras_textcls.text.vectors import vector_table  # It builds on this class.
+
+        return vector_table(self, source)
+
+    def _set_words(self, words: Sequence[str], fingerprints: Sequence[int], alphabet: str) -> None:
+        if any(not word or " " in word for word in words):
+            raise ValueError("A word of the vocabulary is empty or holds a space.")
+        # Keras would wrap these, and search them for layers.
+        self.__dict__.update(vocabulary=tuple(words), fingerprints=tuple(fingerprints))
+        self.alphabet = alphabet
         # A lookup table cannot be empty, so these two hold a key that no text gives.
-        word_ids = {word: index + RESERVED_IDS for index, word in enumerate(vocabulary)} | {" ": 0}
+        word_ids = {word: index + RESERVED_IDS for index, word in enumerate(words)} | {" ": 0}
         char_ids = {ord(char): alphabet.index(char) + 1 for char in alphabet} | {-1: 0}
         self.tables: tuple[Any, ...] = (
             _table(word_ids, tf.string, UNKNOWN_ID),
             _table(char_ids, tf.int32, len(alphabet) + 1),
+            *([_table(self.rare_ids, tf.int32, UNKNOWN_ID)] if self.fingerprints else []),
         )
-        if self.fingerprints:
-            self.tables += (_table(self.rare_ids, tf.int32, UNKNOWN_ID),)
 
     @property
     def vocabulary_size(self) -> int:
@@ -91,9 +149,21 @@ class TextEncoder:
     def alphabet_size(self) -> int:
         return len(self.alphabet)
 
-    def __call__(self, texts: Any) -> dict[str, tf.Tensor]:
-        ids, _ = self.encode(texts, ("word_ids", "char_ids"))
-        return {name: pad(rows) for name, rows in ids.items()}
+    def __call__(self, texts: Any) -> dict[str, Any]:
+        """Keras takes no list of strings, so only a symbolic input goes through its own call."""
+        is_symbolic = isinstance(texts, keras.KerasTensor)
+        return super().__call__(texts) if is_symbolic else self.call(texts)
+
+    def call(self, texts: Any) -> dict[str, tf.Tensor]:
+        return {name: pad(rows) for name, rows in self.encode(texts, ID_NAMES)[0].items()}
+
+    def compute_output_spec(self, texts: keras.KerasTensor) -> dict[str, keras.KerasTensor]:
+        if texts.dtype != "string" or texts.shape[1:] not in ((), (1,)):
+            raise ValueError(
+                f"The encoder's input is {texts.dtype} of shape {texts.shape}, but it reads one "
+                'string a row; use keras.Input((), dtype="string").'
+            )
+        return {name: keras.KerasTensor((texts.shape[0], None), "int32") for name in ID_NAMES}
 
     def normalize(self, texts: Any) -> tf.Tensor:
         """The texts as the encoder sees them: cut, repaired, stripped and case-folded."""
@@ -143,6 +213,10 @@ class TextEncoder:
         return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
     def get_config(self) -> dict[str, Any]:
+        return super().get_config() | self.settings()
+
+    def settings(self) -> dict[str, Any]:
+        """All that decides the ids, as plain values."""
         names = "alphabet", "tokenizer", "max_words", "max_characters", "max_bytes", "min_messages"
         # Each list is one string, since Keras walks a list in a config element by element.
         return {name: getattr(self, name) for name in names} | {
@@ -151,7 +225,7 @@ class TextEncoder:
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "TextEncoder":
+    def from_config(cls, config: dict[str, Any]) -> Self:
         words = config["vocabulary"].split(" ") if config["vocabulary"] else []
         keys = np.frombuffer(base64.b64decode(config.get("fingerprints", "")), "<i4").tolist()
         config = config | {"vocabulary": words, "fingerprints": keys}

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-_PLAIN = r"[\t-\r -~]*"
+PLAIN = "[\t-\r -~£§©«®°»¿à-ÿа-я–—‘’“”„•€、。「」ぁ-ゖァ-ヺー一-龥가-힣]*"
+"""Folding changes nothing in a text of these common characters, but for ASCII's capitals."""
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200c-\u200f\u202a-\u202e"
     "\u2060-\u206f\ufe00-\ufe0f\ufeff\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
@@ -47,7 +48,7 @@ class Tables(NamedTuple):
 def fold(texts: tf.Tensor) -> tf.Tensor:
     """NFKC with case folding, for a vector of any bytes. `İ` becomes `i`; outer spaces go."""
     lowered = tf.strings.lower(texts)
-    others = tf.where(~tf.strings.regex_full_match(texts, _PLAIN))
+    others = tf.where(~tf.strings.regex_full_match(texts, PLAIN))
 
     def fold_others() -> tf.Tensor:
         return tf.tensor_scatter_nd_update(lowered, others, _fold(tf.gather_nd(lowered, others)))

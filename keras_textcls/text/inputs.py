@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,13 @@ from keras_textcls.data import Example, ExampleFiles, is_frame
 _MISSING = object()
 
 
+@dataclass
+class DatasetRows:
+    """Rows that come from `dataset_elements`. They are read as the dataset itself is."""
+
+    rows: Iterable[tuple[Any, ...]]
+
+
 def each_example(
     texts: Any, labels: Any = None, weights: Any = None, multi_label: bool = False
 ) -> Iterator[Example]:
@@ -21,6 +29,8 @@ def each_example(
         rows = _zip(texts=_values(texts, "texts"), labels=_values(labels, "labels"))
     elif isinstance(texts, tf.data.Dataset):
         rows = _dataset_rows(texts)
+    elif isinstance(texts, DatasetRows):
+        rows = iter(texts.rows)
     elif isinstance(texts, ExampleFiles):
         rows = iter(texts)
     else:
@@ -77,8 +87,23 @@ def _zip(**columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def _dataset_rows(dataset: tf.data.Dataset) -> Iterator[tuple[Any, ...]]:
+    check_ends(dataset)
+    return itertools.chain.from_iterable(dataset_elements(dataset))
+
+
+def check_ends(dataset: tf.data.Dataset) -> None:
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
-        raise ValueError("The dataset repeats for ever; leave out .repeat(), and set epochs.")
+        raise ValueError(
+            "The dataset repeats for ever; leave out .repeat(), or give fit its steps_per_epoch."
+        )
+
+
+def is_batched(dataset: tf.data.Dataset) -> bool:
+    return tf.nest.flatten(dataset.element_spec)[0].shape.rank != 0
+
+
+def dataset_elements(dataset: tf.data.Dataset) -> Iterator[list[tuple[Any, ...]]]:
+    """The rows of each batch; or if the dataset has no batches, each row in a list of its own."""
     spec = dataset.element_spec
     texts, *others = map(tf.nest.flatten, spec if isinstance(spec, tuple) else [spec])
     by_key = isinstance(spec, Mapping) or (len(texts) > 1 and isinstance(spec[0], Mapping))
@@ -98,8 +123,7 @@ def _dataset_rows(dataset: tf.data.Dataset) -> Iterator[tuple[Any, ...]]:
         ]
         batched = not isinstance(parts[0], bytes)
         rows = zip(*(_values(x, "A batch") for x in parts), strict=True) if batched else [parts]
-        for row in rows:
-            yield _joined(row[: len(texts)]), *row[len(texts) :]
+        yield [(_joined(row[: len(texts)]), *row[len(texts) :]) for row in rows]
 
 
 def _joined(texts: Sequence[Any]) -> Any:

@@ -1,18 +1,19 @@
 """Word vectors for a vocabulary: from a file, or pretrained on the texts at hand."""
 
-import itertools
 import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from keras_textcls.data import VECTOR_NAMES, fetch_vectors
 from keras_textcls.data.extras import import_extra
-from keras_textcls.text.encoder import TextEncoder
+from keras_textcls.text.corpus import chunked
+from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 from keras_textcls.text.vector_files import VectorFile
 
 WORD2VEC = "word2vec"
@@ -55,16 +56,37 @@ def read_vectors(
     Words are normalised as texts are. Of several forms of one word the first wins, since these
     files list words by frequency. Entries that the tokenizer would split are of no use.
     """
-    file, encoder = VectorFile(path), TextEncoder(tokenizer=tokenizer)
+    file = VectorFile(path)
     vectors: dict[str, np.ndarray] = {}
-    rows = iter(file)
-    while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
-        split = encoder.tokenize([word for word, _ in chunk]).to_list()
-        for parts, row in zip(split, chunk, strict=True):
-            word = parts[0].decode() if len(parts) == 1 else None
-            if word and word not in vectors and (len(vectors) < frequent or word in wanted):
-                vectors[word] = file.parse(*row)
+    for word, _, row in _single_words(file, TextEncoder(tokenizer=tokenizer)):
+        if word not in vectors and (len(vectors) < frequent or word in wanted):
+            vectors[word] = file.parse(*row)
     return vectors
+
+
+def vector_table(encoder: TextEncoder, source: str | os.PathLike[str]) -> np.ndarray:
+    """A row for each of the encoder's word ids, which is zeros where the file has no vector."""
+    file = VectorFile(find_vectors(source))
+    vectors: dict[int, np.ndarray] = {}
+    for _, number, row in _single_words(file, encoder):
+        if number >= RESERVED_IDS and number not in vectors:
+            vectors[number] = file.parse(*row)
+    if not vectors:
+        raise ValueError(f"{source} has none of the encoder's words; has adapt been called?")
+    table = np.zeros((encoder.vocabulary_size, len(next(iter(vectors.values())))), np.float32)
+    table[list(vectors)] = list(vectors.values())
+    return table
+
+
+def _single_words(file: VectorFile, encoder: TextEncoder) -> Iterator[tuple[str, int, Any]]:
+    """For each row that is one word to the encoder: that word, normalised, its id, and the row."""
+    for chunk in chunked(file, _CHUNK_ROWS):
+        ids, words = encoder.encode([word for word, _ in chunk], ["word_ids"], whole=True)
+        for parts, found, row in zip(
+            words.to_list(), ids["word_ids"].to_list(), chunk, strict=True
+        ):
+            if len(parts) == 1:
+                yield parts[0].decode(), found[0], row
 
 
 def train_word2vec(

@@ -18,6 +18,7 @@ from keras_textcls.training import agreement
 from keras_textcls.training.job import Job
 from keras_textcls.training.plan import FEWEST_RANDOM_ROWS, Plan, lacks_random_rows
 from keras_textcls.training.progress import Progress
+from keras_textcls.training.ranking import trial_figures
 from keras_textcls.training.state import Calibrated
 from keras_textcls.training.traffic import unlike_the_inbox
 
@@ -67,7 +68,9 @@ def calibrate(
     warnings = [] if plan.by_agreement else diagnose(model, held, scores)
     weights = [weight.tolist() for weight in decision.get_weights()]
     warnings += [doubt] if doubt else []
-    return Calibrated(weights, vars(facts), warnings, scores.ranking_score)
+    return Calibrated(
+        weights, vars(facts), warnings, trial_figures(model, held, parts.logits, scores)
+    )
 
 
 def uncalibrated(job: Job, plan: Plan) -> Calibrated:

@@ -36,13 +36,13 @@ class Calibrated(NamedTuple):
     """The weights of the model's `Decision`, the facts for its metadata, and its warnings.
 
     Attributes:
-        score: What a sweep ranks the model by; see `Scores.ranking_score`.
+        scores: What a sweep ranks the model by; see `training.ranking`.
     """
 
     decision: list[Any] | None
     facts: dict[str, Any]
     warnings: list[str]
-    score: float = 0.0
+    scores: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from keras_textcls.text import cache
 from keras_textcls.text.corpus import Corpus
-from keras_textcls.transformer.network import FROZEN, is_transformer
+from keras_textcls.transformer.network import FROZEN
 from keras_textcls.transformer.passes import Track, side_by_side, sorted_groups, traced
 
 if TYPE_CHECKING:
@@ -60,13 +60,13 @@ def frozen_states(
     model: "TextModel", corpus: Corpus, track: Track | None = None
 ) -> FrozenStates | None:
     """With the corpus's rows in it; `None` where nothing is frozen, or the file would be huge."""
-    if not is_transformer(model.network):
+    if not model.architecture.has_backbone:
         return None
     frozen = model.network.get_layer(FROZEN)
     if frozen.trainable_weights or not any(x.name.startswith("block") for x in frozen.layers):
         return None
     vectors = b"".join(x.numpy().tobytes() for x in frozen.weights if len(x.shape) == 1)
-    key = ("states", hashlib.sha256(vectors).digest(), *model.encoder.get_config().values())
+    key = ("states", hashlib.sha256(vectors).digest(), *model.encoder.settings().values())
     states = cache.per_store(corpus, key, lambda: FrozenStates(model, corpus))
     if 2 * states.width * int(states.ids.offsets[-1]) > MOST_BYTES:
         return None

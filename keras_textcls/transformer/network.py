@@ -135,13 +135,9 @@ def transformer_network(
     return keras.Model(word_ids, tuned(frozen(word_ids)), name=NAME)
 
 
-def is_transformer(network: keras.Model) -> bool:
-    return [layer.name for layer in network.layers[1:]] == [FROZEN, TUNED]
-
-
 def most_pieces(network: keras.Model) -> int | None:
     """The longest input that a transformer has positions for. Other networks have no such limit."""
-    if not is_transformer(network):
+    if network.name != NAME:
         return None
     return int(network.get_layer(FROZEN).get_layer("positions").positions)
 

@@ -84,13 +84,16 @@ class PieceEncoder(TextEncoder):
         **reading: `max_bytes` and `min_messages`, for a linear branch; see `TextEncoder`.
     """
 
+    _about: dict[str, Any]
+    _added: dict[bool, "_AddedTokens"]
+
     def __init__(
         self, pieces: str, max_words: int = 128, tokenizer: str = "unicode", **reading: Any
     ) -> None:
         super().__init__((), " ", tokenizer, max_words, max_characters=1, **reading)
         self.pieces = pieces
-        self._about = about = json.loads(pieces)
-        self.vocabulary = tuple(about["vocabulary"])
+        about = json.loads(pieces)
+        self.__dict__.update(_about=about, vocabulary=tuple(about["vocabulary"]), _added={})
         if about["kind"] == "Unigram":
             self._splitter = _text_ops().SentencepieceTokenizer(base64.b64decode(about["model"]))
             self.tables = (self._splitter,)
@@ -101,7 +104,6 @@ class PieceEncoder(TextEncoder):
             )
             self.tables = (table,)
         # Some added tokens are looked for in the text as written, and some in the normalised text.
-        self._added: dict[bool, _AddedTokens] = {}
         for normalized in (False, True):
             if tokens := [x for x in about.get("added", ()) if x["normalized"] == normalized]:
                 texts = tf.constant([token["text"] for token in tokens])
@@ -113,9 +115,6 @@ class PieceEncoder(TextEncoder):
     @property
     def vocabulary_size(self) -> int:
         return piece_count(self._about) + 1
-
-    def __call__(self, texts: Any) -> dict[str, tf.Tensor]:
-        return {"word_ids": self._ids(texts).to_tensor()}
 
     def encode(
         self, texts: Any, names: Sequence[str], whole: bool = False
@@ -176,7 +175,7 @@ class PieceEncoder(TextEncoder):
         pieces = self._splitter.tokenize(words).merge_dims(1, 2)
         return pieces.with_flat_values(self.tables[0].lookup(pieces.flat_values))
 
-    def get_config(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         names = "pieces", "max_words", "tokenizer", "max_bytes", "min_messages"
         return {name: getattr(self, name) for name in names}
 

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 from scipy.special import expit
 
+from keras_textcls.text.label_kinds import softmax
+
 BIAS_INPUT = 0.2
 """The constant feature. At about the size of the others, it keeps the solver quick."""
 BIAS_PENALTY = 0.003
@@ -24,12 +26,6 @@ class Head(NamedTuple):
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         logits = (vectors - self.mean) @ (self.kernel / np.sqrt(self.variance)) + self.bias
         return np.asarray(logits, np.float32)
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """The floor keeps out subnormal numbers, which make matrix products very slow."""
-    powers = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -30))
-    return np.asarray(powers / powers.sum(1, keepdims=True), np.float32)
 
 
 def log_loss(logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:

@@ -20,7 +20,7 @@ from keras_textcls.models.lexicon import PRETRAINED_VECTORS
 from keras_textcls.models.promise import Asked, check_promises
 from keras_textcls.models.recipe import Recipe, choose_recipe, warn_of_ignored
 from keras_textcls.teachers.answers_file import check_answers_path, earlier_files, is_answers_file
-from keras_textcls.teachers.forms import Classes
+from keras_textcls.teachers.forms import NONE_OF_THESE, Classes
 from keras_textcls.teachers.matching import prompts
 from keras_textcls.teachers.request import Teaching
 from keras_textcls.teachers.sampling import sample_texts
@@ -78,7 +78,11 @@ def read_arguments(
         corpus = Corpus([], multi_label)
         corpus.columns = KnownColumns(as_labels(options.get("text_column")) or reader.known.texts)
     else:
-        corpus = _as_requested(reader.corpus(texts, labels, request.sample_weight), request)
+        corpus = reader.corpus(texts, labels, request.sample_weight)
+        unnamed = described and NONE_OF_THESE not in described and request.off_topic is None
+        if unnamed and NONE_OF_THESE in corpus.class_counts():  # The labelling page writes this.
+            request.off_topic = NONE_OF_THESE
+        corpus = _as_requested(corpus, request)
         if corpus.off_topic and validation is None and teacher in (None, AUTO):
             _warn_if_absent(corpus)
     corpus = _with_classes(corpus.with_off_topic(request.off_topic), request)

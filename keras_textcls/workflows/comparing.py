@@ -144,8 +144,7 @@ def _targets(
     meanings = {str(old): (old, str(new)) for old, new in pairs}
     meanings |= {str(x): (x, str(x)) for x in (*renamed, *models[1].class_names)}
     known = [each for each in meanings.values() if not is_among(each[0], corpus.off_topic)]
-    found = corpus.targets([label for label, _ in known])
-    found = found > 0 if corpus.multi_label else found[:, None] == np.arange(len(known))
+    found = corpus.members([label for label, _ in known])
     return _as_columns(found, [meaning for _, meaning in known], names)
 
 
@@ -183,8 +182,8 @@ def _changed(
     rows = rows[np.argsort(gain[rows], kind="stable")]
 
     def labels(indicators: np.ndarray) -> list[Any]:
-        found = [[names[index] for index in np.flatnonzero(row)] for row in indicators[rows]]
-        return found if corpus.multi_label else [each[0] if each else NO_ANSWER for each in found]
+        found = (corpus.kind.label(row, names) for row in indicators[rows])
+        return [NO_ANSWER if label is None else label for label in found]
 
     table = {
         "row": corpus.row_numbers()[rows],

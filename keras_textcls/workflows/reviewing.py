@@ -1,6 +1,5 @@
 """Finding the rows whose labels are likeliest wrong."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -59,18 +58,17 @@ def review(
     check_top(top)
     corpus = Reader(multi_label, options).corpus(texts, labels)
     names = corpus.class_names()
-    targets = corpus.targets(names)
-    probabilities = _out_of_fold(corpus, names, seed)
+    members, probabilities = corpus.members(names), _out_of_fold(corpus, names, seed)
     if corpus.multi_label:
-        doubt = abs(probabilities - targets).max(1)
-        suggested = [list(itertools.compress(names, row)) for row in probabilities >= 0.5]
-        given: list[Any] = [list(corpus.labels[index]) for index in corpus.label_ids]
-        confidence = doubt
-    else:
-        own = np.take_along_axis(probabilities, targets[:, None], 1)[:, 0]
-        np.put_along_axis(probabilities, targets[:, None], 0, 1)
-        confidence, suggested = probabilities.max(1), [names[x] for x in probabilities.argmax(1)]
-        doubt, given = confidence - own, [names[index] for index in targets]
+        confidence = doubt = abs(probabilities - members).max(1)
+    else:  # Another class is suggested, however likely the row's own is.
+        own, probabilities = probabilities[members], probabilities * ~members
+        confidence = probabilities.max(1)
+        doubt = confidence - own
+    given, suggested = (
+        [corpus.kind.label(row, names) for row in marks]
+        for marks in (members, corpus.kind.marks(probabilities))
+    )
     numbers = corpus.row_numbers()
     places = [x for _, x in corpus.source.places()] if corpus.source else [""] * len(corpus)
     rivals = _rivals(corpus, doubt)

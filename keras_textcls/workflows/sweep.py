@@ -20,8 +20,9 @@ from keras_textcls.training.callbacks import UserCallbacks
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.progress import Progress
 from keras_textcls.workflows import migrations
-from keras_textcls.workflows.sweep_oracle import DefaultsFirst
+from keras_textcls.workflows.sweep_oracle import MOST_TRIALS, DefaultsFirst
 from keras_textcls.workflows.sweep_space import SearchSpace
+from keras_textcls.workflows.sweep_table import table_of
 from keras_textcls.workflows.sweep_trials import Trials
 
 TRIAL_FILE = "trial.checkpoint"
@@ -36,9 +37,10 @@ class Sweep(BaseTuner):
         space: SearchSpace,
         folder: Path,
         trials: Trials,
+        by: str,
         progress: Progress,
     ) -> None:
-        self.space, self.trials, self.progress = space, trials, progress
+        self.space, self.trials, self.by, self.progress = space, trials, by, progress
         with contextlib.redirect_stdout(io.StringIO()):  # it prints when it resumes
             super().__init__(oracle, space, str(folder.parent), folder.name, overwrite=False)
         if self.oracle is oracle:  # a worker only borrows the chief's
@@ -79,14 +81,15 @@ class Sweep(BaseTuner):
             trial.status, trial.message = "FAILED", " ".join(str(error).split())[:300]
             warnings.warn(f"{title} failed, and the sweep goes on: {trial.message}", stacklevel=2)
             return
-        score = found.score
-        leaders = [t.score for t in self.oracle.get_best_trials() if t.status == "COMPLETED"]
-        if score >= max(leaders, default=0):
+        assert found.scores is not None
+        others = table_of(self.oracle.get_best_trials(MOST_TRIALS), self.by)[self.by]
+        if not found.scores[self.by] < others.max():
             results.write(Path(self.get_trial_dir(trial.trial_id), TRIAL_FILE))
         seconds = time.monotonic() - started
-        self.oracle.update_trial(trial.trial_id, {"score": score, "seconds": seconds})
+        self.oracle.update_trial(trial.trial_id, found.scores | {"seconds": seconds})
         trial.status = "COMPLETED"
-        self.progress.say(f"{title}: {score:.2%} ({seconds:.0f} s)")
+        whole, network = found.scores["score"], found.scores["network_score"]
+        self.progress.say(f"{title}: {whole:.2%}, its network {network:.2%} ({seconds:.0f} s)")
 
     def finished(self, trial: Trial) -> TextClassifier:
         """The trial's model, as `train` ends it. It trains again if its weights are elsewhere."""

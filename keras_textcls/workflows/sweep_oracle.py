@@ -39,10 +39,11 @@ class DefaultsFirst(keras_tuner.oracles.RandomSearchOracle):
                 return drawn
         return {"status": "STOPPED", "values": None}
 
-    def finished(self) -> list[Trial]:
-        """The completed trials, best first; of two equal ones, the earlier."""
-        done = [trial for trial in self.trials.values() if trial.status == "COMPLETED"]
-        return sorted(done, key=lambda trial: (-trial.score, int(trial.trial_id)))
+    def in_order(self) -> list[Trial]:
+        return [self.trials[name] for name in sorted(self.trials, key=int)]
+
+    def finished(self) -> int:
+        return sum(trial.status == "COMPLETED" for trial in self.trials.values())
 
     def save(self) -> None:
         write_json(Path(self._project_dir, "oracle.json"), self.get_state())

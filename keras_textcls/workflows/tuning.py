@@ -27,6 +27,7 @@ from keras_textcls.workflows.sweep import Sweep
 from keras_textcls.workflows.sweep_folders import TEACHING, find_sweep
 from keras_textcls.workflows.sweep_oracle import MOST_TRIALS, DefaultsFirst
 from keras_textcls.workflows.sweep_space import Space
+from keras_textcls.workflows.sweep_table import DEFAULT_OBJECTIVE, figure_for, table_of, verdict_on
 from keras_textcls.workflows.sweep_trials import Trials
 
 if TYPE_CHECKING:
@@ -42,23 +43,24 @@ class Search:
     Attributes:
         best_model: The winner, finished as `train` finishes a model.
         best_settings: Its fields of `Recipe`: those that were searched, and those kept fixed.
-        trials: A row a trial, best first: `trial`, its settings, `score` and `seconds`.
+        trials: A row a trial, best first: `trial`, its settings, the whole model's `score`, the
+            `network_score`, the noise of each, and `seconds`.
         best_arguments: All that `train` needs, besides the examples, to build the winner again.
+        verdict: A sentence on whether any trial is ahead of the defaults by more than noise.
     """
 
     best_model: TextClassifier | None
     best_settings: dict[str, Any]
     trials: pd.DataFrame
     best_arguments: dict[str, Any] = dataclasses.field(default_factory=dict)
+    verdict: str = ""
 
     def plot(self) -> "Figure":
-        """The validation score against each setting, as in the dense network's paper."""
+        """Both validation scores against each setting, as in the dense network's paper."""
         from keras_textcls.reports import plots
 
-        title = "accuracy" if self.best_model is None else self.best_model.targets.title
-        if self.best_model is not None and self.best_model.facts.agreement:
-            title = title.replace("accuracy", "agreement")
-        return plots.sweep(self.trials, list(self.trials.columns[1:-2]), title)
+        settings = list(self.trials.columns[1 : self.trials.columns.get_loc("score")])
+        return plots.sweep(self.trials, settings)
 
 
 @takes_a_request
@@ -70,14 +72,15 @@ def tune(
     max_seconds: float | None = None,
     directory: File | None = None,
     space: Space | None = None,
+    objective: str = DEFAULT_OBJECTIVE,
     verbose: bool = True,
     **arguments: Any,
 ) -> Search:
     """Try the defaults and then other settings, and finish the best model.
 
     A trial's score is its calibrated validation accuracy. Where the classes are skewed, it is the
-    mean of accuracy and macro-F1, and for multi-label data the macro-F1. With too few labels to
-    validate on, it is measured against the teacher's answers.
+    mean of accuracy and macro-F1. With too few labels to validate on, it is measured against the
+    teacher's answers.
 
     Args:
         texts: As for `train`.
@@ -87,6 +90,7 @@ def tune(
         directory: Where trials are kept, so that a sweep resumes. Each combination of data and
             settings has a folder of its own in it, and nothing is ever deleted.
         space: A function from KerasTuner's `hp` to more settings, or to other ranges for ours.
+        objective: Whose score picks the winner: the whole `"model"`'s, or the `"network"`'s.
         verbose: Whether to report progress.
         **arguments: As for `train`. The fields of `Recipe` that you give stay fixed.
 
@@ -95,7 +99,7 @@ def tune(
         >>> search.best_settings["window_size"]
         3
     """
-    started = time.monotonic()
+    started, by = time.monotonic(), figure_for(objective)
     if any(limit is not None and not limit > 0 for limit in (max_trials, max_seconds)):
         raise ValueError(f"The budget must be above 0, not {max_trials=}, {max_seconds=}.")
     if directory is not None:
@@ -123,25 +127,28 @@ def tune(
         first, kept = points(keras_tuner.HyperParameters()), TeachingFolder(folder / TEACHING)
         trials = Trials(job, teaching, shared, kept, first, progress)
         try:
-            sweep = Sweep(oracle, points, folder, trials, progress)
-            if done := len(oracle.finished()):
+            sweep = Sweep(oracle, points, folder, trials, by, progress)
+            if done := oracle.finished():
                 progress.say(f"Going on from the {done} finished trials in {folder}.")
             sweep.search()
         except (OSError, tf.errors.ResourceExhaustedError) as error:
             raise OSError(f"The sweep stopped. {error} {_kept(folder, directory)}") from error
         if sweep.oracle is not oracle:  # a worker, which only borrowed the chief's
-            return Search(None, {}, pd.DataFrame(columns=["trial", "score", "seconds"]))
-        if not (ranked := oracle.finished()):
+            return Search(None, {}, table_of([], by))
+        if (table := table_of(oracle.in_order(), by)).empty:
             raise ValueError("No trial finished; the reasons are printed above.")
         if (shortfall := _shortfall(oracle, max_trials)) and (max_trials or max_seconds):
             warnings.warn(shortfall, stacklevel=2)
         elif shortfall:
             progress.say(shortfall)
-        model = sweep.finished(ranked[0])
-    best, arguments = points(ranked[0].hyperparameters), request.keywords()
+        if verdict := verdict_on(table, by):
+            progress.say(verdict)
+        winner = oracle.in_order()[table["trial"][0] - 1]
+        model = sweep.finished(winner)
+    best, arguments = points(winner.hyperparameters), request.keywords()
     if teaching and teaching.answers:
         arguments["answers"] = teaching.answers.path
-    return Search(model, best, _table(ranked), trials.pinned | arguments | best)
+    return Search(model, best, table, trials.pinned | arguments | best, verdict)
 
 
 def _kept(folder: Path, directory: Any) -> str:
@@ -152,7 +159,7 @@ def _kept(folder: Path, directory: Any) -> str:
 
 def _shortfall(oracle: DefaultsFirst, max_trials: int | None) -> str | None:
     """Why the sweep ended before its budget, if it did."""
-    tried, finished = len(oracle.trials), len(oracle.finished())
+    tried, finished = len(oracle.trials), oracle.finished()
     out_of_time = time.monotonic() >= oracle.deadline
     reasons = [f"{tried - finished} failed"] * (tried > finished)
     if tried < oracle.max_trials and not out_of_time:
@@ -161,13 +168,3 @@ def _shortfall(oracle: DefaultsFirst, max_trials: int | None) -> str | None:
         reasons.append(f"max_seconds ran out before all {max_trials}")
     ended = f"The sweep ended with {finished} finished trial{'s' * (finished != 1)}"
     return f"{ended}: {', and '.join(reasons)}." if reasons else None
-
-
-def _table(trials: list[Any]) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {"trial": int(trial.trial_id) + 1}
-        | trial.hyperparameters.values
-        | {"score": trial.score, "seconds": trial.metrics.get_last_value("seconds")}
-        for trial in trials
-    )
-    return table[[*table.columns.drop(["score", "seconds"]), "score", "seconds"]]

@@ -44,6 +44,14 @@ def test_the_estimate_leaves_out_the_chosen_texts(start, town):
     assert work.estimate.rows == 25 and work.estimate.accuracy > 0.9
 
 
+def test_the_random_answers_have_no_say_in_what_is_chosen(start, town, tmp_path):
+    def asked(name, to_random):
+        work, labels = start(output=tmp_path / name), iter([town.label, town.label, to_random] * 10)
+        return town.answer(work, 30, lambda text: next(labels)(text))
+
+    assert asked("right.csv", town.label) == asked("wrong.csv", lambda text: "fruit")
+
+
 def test_the_interval_is_clopper_and_pearsons():
     assert _interval(15, 20) == pytest.approx((0.5090, 0.9134), abs=1e-4)
     assert _interval(20, 20) == pytest.approx((0.8316, 1), abs=1e-4)

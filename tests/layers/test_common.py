@@ -93,3 +93,17 @@ def test_mixed_precision(name, policy, float32_input):
     assert keras.backend.standardize_dtype(output.dtype) == policy.removeprefix("mixed_")
     assert {weight.dtype for weight in mixed.weights} <= {"float32"}
     np.testing.assert_allclose(values(output), values(exact(ROWS, training=True)), atol=0.06)
+
+
+@each_layer
+def test_compiled_with_xla(name):
+    def step(jit_compile):
+        layer = model_around(name)
+        scale = keras.layers.Dense(1, kernel_initializer="ones")
+        model = keras.Model(layer.input, ops.reshape(scale(layer.output), (3, -1))[:, :1])
+        model.compile(keras.optimizers.SGD(0.01), "mse", jit_compile=jit_compile)
+        assert model.jit_compile == jit_compile
+        model.train_on_batch(ROWS, np.ones((3, 1)))
+        return model.predict_on_batch(ROWS)
+
+    np.testing.assert_allclose(step(True), step(False), atol=1e-4)

@@ -71,3 +71,17 @@ def test_even_classes_are_ranked_by_accuracy():
 def test_the_confidence_is_that_of_the_answer():
     rows = np.array([1]), np.array([1]), np.array([[0.7, 0.3]]), np.array([True])
     assert Scores(["common", "rare"], *rows).claims()[0].tolist() == [0.3]
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.85, 0.1, 0.05]])
+def test_the_noise_of_a_score_is_about_its_spread_over_samples(shares):
+    random, count = np.random.default_rng(0), len(shares)
+
+    def drawn():
+        targets = random.choice(count, 600, p=shares)
+        answers = np.where(random.random(600) < 0.7, targets, random.choice(count, 600, p=shares))
+        return Scores(list(range(count)), targets, answers, np.eye(count)[answers], targets >= 0)
+
+    samples = [drawn() for _ in range(200)]
+    spread = 1.96 * np.std([each.ranking_score for each in samples])
+    assert np.mean([each.ranking_noise for each in samples]) == pytest.approx(spread, rel=0.2)

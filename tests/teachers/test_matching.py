@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from keras_textcls.teachers.choosing import choose
-from keras_textcls.teachers.matching import TEMPLATES, Matched, Matcher, prompts
+from keras_textcls.teachers.matching import TEMPLATES, Matcher, prompts
 from keras_textcls.teachers.neighbours import inbox_of, unit
 from keras_textcls.teachers.regressions import KernelRidge, calibration
-from keras_textcls.transformer.regression import softmax
+from keras_textcls.text.label_kinds import ONE, softmax
 
 WIDTH = 48
 
@@ -167,7 +167,14 @@ def test_tiny_and_repetitive_inboxes_get_probabilities(rows, answered):
     result = matched(vectors, names, known, trusted=False)
     assert result.probabilities.sum(1) == pytest.approx(1, abs=1e-4)
     assert np.isfinite(result.head.logits(vectors)).all()
-    assert len(choose(vectors, result, known >= 0, 3, 0)) == min(3, (known < 0).sum())
+    assert len(chosen_among(vectors, result.probabilities, known >= 0, 3)) == min(
+        3, (known < 0).sum()
+    )
+
+
+def chosen_among(vectors, probabilities, asked, count):
+    points = unit(unit(vectors) - unit(vectors).mean(0))
+    return choose(points, ONE.doubt(probabilities), asked, np.flatnonzero(~asked), count, 1000)
 
 
 def test_a_matcher_remembers_nothing_between_calls():
@@ -205,8 +212,8 @@ def test_choices_are_doubtful_unasked_and_spread_over_the_inbox():
     vectors, truth, _ = clouds([200, 20, 20, 20, 200], noise=0.1)
     probabilities = np.array([[0.5, 0.5], [0.6, 0.4], [0.6, 0.4], [0.5, 0.5], [1, 0]])[truth]
     asked = first_of_each(truth, 1) == 3
-    chosen = choose(vectors, Matched(probabilities, None), asked, 3, 0)
+    chosen = chosen_among(vectors, probabilities, asked, 3)
     assert sorted(truth[chosen]) == [0, 1, 2]
-    chosen = choose(vectors, Matched(probabilities, None), asked, 400, 0)
+    chosen = chosen_among(vectors, probabilities, asked, 400)
     assert len(set(chosen)) == 400
     assert not asked[chosen].any()

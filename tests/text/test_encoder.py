@@ -1,13 +1,16 @@
+import itertools
 import json
+import re
 import unicodedata
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_textcls import TextEncoder
-from keras_textcls.text import survey
+from keras_textcls.text import folding, survey
 from keras_textcls.text.ngrams import every_ngram
 from keras_textcls.text.tokenizing import TOKENIZERS
 
@@ -121,3 +124,11 @@ def test_the_survey_stays_bounded_and_keeps_frequent_words(monkeypatch):
     found = survey.survey_texts(chunks, "unicode")
     assert len(found.words) <= 50
     assert (found.rows, found.words["often"]) == (300, 300)
+
+
+def test_the_characters_that_skip_folding_are_those_that_it_leaves_alone():
+    plain = "".join(re.findall(folding.PLAIN, "".join(map(chr, range(0x80, 0xD800)))))
+    texts = [f"a{x}{y}" for x, y in itertools.pairwise(plain)]
+    with_a_capital = folding.fold(tf.constant([f"{text} É" for text in texts])).numpy()
+    assert [text.decode() for text in with_a_capital] == [f"{text} é" for text in texts]
+    assert len(texts) > 30_000

@@ -84,3 +84,12 @@ def test_a_model_makes_no_promise_that_its_inbox_contradicts(sample, dense_model
     assert model.metadata["class_promises"][0]["shown"] == 0.5
     assert 'finds at least 50% of the texts of "billing"' in capsys.readouterr().err
     assert model.decision.flag_from.numpy()[1] == model.metadata["class_promises"][0]["threshold"]
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_pages_none_of_these_is_off_topic_unless_it_is_a_class(named):
+    labels, classes = ["cats", "dogs", "none of these"], ["cats", "dogs"]
+    request = Request(classes=labels if named else classes, unlabelled=["a pet"])
+    job, _ = read_arguments(["a cat", "a dog", "a car"], labels, request, None)
+    assert job.corpus.class_names() == (labels if named else classes)
+    assert job.corpus.is_off_topic().tolist() == [False, False, not named]

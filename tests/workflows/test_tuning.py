@@ -6,12 +6,14 @@ from pathlib import Path
 import keras
 import keras_tuner
 import numpy as np
+import pandas as pd
 import pytest
 import tensorflow as tf
 
 import keras_textcls as ktc
 from keras_textcls.training import stages
 from keras_textcls.workflows.sweep import Sweep
+from keras_textcls.workflows.sweep_table import verdict_on
 
 QUICK = {"depth": 2, "filters": 4, "attention": False, "epochs": 1, "folds": 0}
 QUICK |= {"refit": False, "validation_split": 0.25}
@@ -78,6 +80,8 @@ def test_a_sweep_resumes_but_never_on_other_data(tiny, tmp_path, monkeypatch):
     assert trials.loc[1, "window_size"] == ktc.Recipe().window_size
     assert search.best_model.metadata["validation"]["accuracy"] == trials["score"].max()
     assert search.best_model.recipe.window_size == search.best_settings["window_size"]
+    assert trials[["noise", "network_score", "network_noise"]].gt(0).all(axis=None)
+    assert search.verdict.startswith("No trial is ahead of the defaults by more than noise")
     assert search.plot().axes[0].get_xlabel() == "Window size"
     gc.collect()
     assert sum(model() is not None for model in models) <= 1  # trials leave nothing in memory
@@ -152,3 +156,34 @@ def test_a_trial_that_fails_is_reported_and_the_sweep_goes_on(tiny):
     said = " ".join(str(each.message) for each in caught)
     assert "window_size is 0" in said and "1 finished trial: 1 failed" in said
     assert search.best_settings["window_size"] == 1
+
+
+def test_the_networks_score_shows_what_the_blend_hides(sample, tmp_path):
+    def space(hp):
+        return {"learning_rate": hp.Choice("learning_rate", [1e-7, 0.01], default=1e-7)}
+
+    arguments = QUICK | {"window_size": 2, "filters": 32, "epochs": 6, "verbose": False}
+    search = ktc.tune(*sample, max_trials=2, space=space, objective="network", **arguments)
+    learning, idle = search.trials.to_dict("records")
+    assert learning["learning_rate"] == search.best_model.recipe.learning_rate == 0.01
+    assert idle["network_score"] < 0.4 < 0.6 < min(idle["score"], learning["network_score"])
+    assert search.verdict.startswith("Trial 2 is ahead of the defaults")
+    with pytest.raises(ValueError, match='choose "model" or "network"'):
+        ktc.tune(*sample, objective="val_accuracy")
+
+
+@pytest.mark.parametrize(("best", "verdict"), [(0.84, "Trial 3 is ahead"), (0.82, "No trial is")])
+def test_a_lead_counts_only_beyond_the_noise(best, verdict):
+    table = pd.DataFrame({"trial": [3, 1], "score": [best, 0.8], "noise": [0.01, 0.03]})
+    assert verdict_on(table, "score").startswith(verdict)
+    assert verdict_on(table.assign(noise=np.nan), "score") == ""  # as in a sweep of version 0.2
+
+
+def test_a_stock_tuner_can_follow_the_networks_score(tiny, tmp_path):
+    hypermodel = ktc.TextHyperModel(*tiny, objective="network", **QUICK)
+    tuner = keras_tuner.GridSearch(hypermodel, hypermodel.objective, 2, directory=tmp_path)
+    tuner.search(verbose=0)
+    table, verdict = hypermodel.results(tuner)
+    assert table["network_score"][0] == tuner.oracle.get_best_trials()[0].score
+    assert len(table) == 2 and table[["score", "noise", "network_noise"]].gt(0).all(axis=None)
+    assert "ahead of the defaults" in verdict

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 import onnx
 
-from keras_textcls.models.architectures import architecture_of
 from keras_textcls.models.decision import NEVER
 from keras_textcls.models.dense_cnn import DENSE_CNN
-from keras_textcls.models.pretrained import PRETRAINED
 from keras_textcls.models.text_model import TextModel
 from keras_textcls.models.wide_network import WIDE
 from keras_textcls.onnx_builder import Value, build, op, ops, when
@@ -25,10 +23,10 @@ def check_supported(model: TextModel) -> None:
     network, advice = model.network, "Export it as a SavedModel"
     others = [type(layer).__name__ for layer in network.layers if type(layer) not in RENDERERS]
     activations = [x.activation.__name__ for x in network.layers if hasattr(x, "activation")]
-    if architecture_of(network) is PRETRAINED:
+    if model.architecture.has_backbone:
         what = "a pretrained transformer"
         advice += ", or train a small model with this one as its teacher"
-    elif architecture_of(network) not in (DENSE_CNN, WIDE):
+    elif model.architecture not in (DENSE_CNN, WIDE):
         what = f"a network of your own ({network.name})"
     elif others:
         what = f"the layer {others[0]}"

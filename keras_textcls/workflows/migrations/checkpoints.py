@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.models.architectures import architecture_of
+from keras_textcls.models.architectures import OWN
 from keras_textcls.models.decision import BY_CLASS
 from keras_textcls.text.tokenizing import FIRST_UNICODE
 from keras_textcls.training.identity import LAYERS, Identity, digest, layers_of
 from keras_textcls.training.plan import Plan
 from keras_textcls.training.state import State
-from keras_textcls.transformer.network import is_transformer
 from keras_textcls.workflows.migrations.editions import LATER, RECIPE
 
 EDITION, FIRST_ROUND, LAST_ROUND = "edition", "first_round", "last_round"
@@ -44,7 +43,7 @@ def migrated(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> State:
 def old_identity(model: TextClassifier, plan: Plan, edition: int) -> Identity:
     """From the untrained, untaught model. A sweep's folder is named by its hash, order and all."""
     frozen, coverage = hashlib.sha256(), model.facts.vector_coverage
-    if coverage or is_transformer(model.network):
+    if coverage or model.architecture.has_backbone:
         frozen.update(ascii([model.encoder.vocabulary, coverage]).encode())
         for weight in model.network.non_trainable_weights:
             frozen.update(weight.numpy().tobytes())
@@ -61,7 +60,7 @@ def old_identity(model: TextClassifier, plan: Plan, edition: int) -> Identity:
         VECTORS: frozen.hexdigest(),
         "number of parameters": model.count_params() - later,
     }
-    if architecture_of(model.network) is None:
+    if model.architecture.name == OWN:
         identity[LAYERS] = digest(layers_of(model.network))
     return identity | ({EDITION: edition} if edition > 1 else {})
 
