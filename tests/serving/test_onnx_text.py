@@ -1,5 +1,7 @@
 """The ONNX graph reads any bytes as the TensorFlow encoder does."""
 
+import itertools
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -28,7 +30,7 @@ def word_splitter(encoder, quickly):
         points = splitting.points_of(texts, encoder.tokenizer)
         if not quickly:
             return [points, *splitting.split(points, encoder.tokenizer)]
-        found, places = splitting.split_quickly(texts, encoder.tokenizer)
+        found, places = splitting.split_quickly(texts)
         return [points, *found, places]
 
     session = session_of(words_of, INPUTS)
@@ -44,6 +46,8 @@ def word_splitter(encoder, quickly):
             text.decode() for text in normalized.numpy()
         ]
         assert [x.encode().split() for x in words] == encoder.splitter.split(normalized).to_list()
+
+        return places
 
     return check
 
@@ -71,6 +75,21 @@ def test_every_character_gives_the_same_words(tokenizer):
     texts = ["".join(pieces[n : n + 50]).encode() for n in range(0, len(pieces), 50)]
     texts += [b"\0", b" a \0 b", b"c"]
     word_splitter(TextEncoder(tokenizer=tokenizer), False)(texts)
+
+
+def test_the_short_cut_reads_each_character_and_each_broken_one_as_the_long_way_does():
+    points = np.r_[0x80:0x3500, 0x9F00:0xAD00, 0xD700:0xD800, 0xF800:0x20100]
+    texts = [f"e{x}{x}a {x}".encode() for x in map(chr, points)]
+    edges = 0x20, 0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xFF
+    for lead, *rest in itertools.product(range(0xBF, 0xF6), edges, edges[2::5], edges[2::5]):
+        texts += [bytes([lead, *rest])[:length] for length in (1, 2, 3, 4)]
+    word_splitter(TextEncoder(), True)(texts)
+
+
+def test_everyday_texts_take_the_short_cut():
+    texts = ["e\u0301", "Größe…", "ÉTÉ\u00a0à", "請求書がない", "한글", "Привет 🙂\ufe0f", "plain"]
+    (places,) = word_splitter(TextEncoder(), True)([text.encode() for text in texts])
+    assert places.tolist() == [6, 0, 1, 2, 3, 4, 5]  # Only a text that is not simple is moved.
 
 
 @pytest.mark.parametrize(("padding_value", "highest"), [(None, -2), (0.0, 0)])

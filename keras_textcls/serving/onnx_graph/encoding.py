@@ -12,6 +12,8 @@ from keras_textcls.serving.onnx_graph import arrays, characters, ngrams, splitti
 from keras_textcls.serving.onnx_graph.arrays import take
 from keras_textcls.text.encoder import RESERVED_IDS, TextEncoder
 
+LONGEST_DISTINCT = 255
+
 
 class Ids(NamedTuple):
     """All the texts' ids in one vector. A padding id stands around each text, at `bounds`."""
@@ -32,6 +34,8 @@ class Encoded(NamedTuple):
         characters: Their ids, if they were asked for.
         letters: As in `splitting.Split`.
         starts: Where each word starts among the letters.
+        spellings: For each word, a number that equal words share. Words of more than
+            `LONGEST_DISTINCT` letters may share it with others too.
         places: Where each text went, if their order has changed.
     """
 
@@ -40,22 +44,23 @@ class Encoded(NamedTuple):
     characters: Ids | None
     letters: Value
     starts: Value
+    spellings: Value
     places: Value | None
 
-    @property
-    def ids(self) -> dict[str, Ids]:
-        """What the network reads.
+    def ids(self, hashes: Value | None) -> dict[str, Ids]:
+        """What the network reads. `hashes` has one for each word, if they have been worked out.
 
         The nodes that look up rare words are added here, so they run only where the network does.
         """
         values, bounds = self.words
 
         def by_fingerprint(places: Value) -> Value:
-            hashes = ngrams.word_hashes(ngrams.spelling_of(self.letters, self.starts, places))
+            if hashes is None:
+                own = ngrams.word_hashes(ngrams.spelling_of(self.letters, self.starts, places))
+            else:
+                own = take(hashes, places)
             keys, ids = np.array(list(self.encoder.rare_ids.items())).T
-            return arrays.looked_up(
-                ngrams.word_keys(hashes).astype(np.int64), keys, ids, UNKNOWN_ID
-            )
+            return arrays.looked_up(ngrams.word_keys(own).astype(np.int64), keys, ids, UNKNOWN_ID)
 
         if self.encoder.fingerprints:
             values = arrays.patched(values, values.equals(UNKNOWN_ID), by_fingerprint)
@@ -66,7 +71,7 @@ class Encoded(NamedTuple):
 def encode(data: Value, lengths: Value, encoder: TextEncoder, names: Sequence[str]) -> Encoded:
     texts, char_ids, places = splitting.cut(data, lengths, encoder.max_bytes), None, None
     if encoder.tokenizer == "unicode" and "char_ids" not in names:
-        words, places = splitting.split_quickly(texts, encoder.tokenizer)
+        words, places = splitting.split_quickly(texts)
     else:
         points = splitting.points_of(texts, encoder.tokenizer)
         words = splitting.split(points, encoder.tokenizer)
@@ -75,17 +80,18 @@ def encode(data: Value, lengths: Value, encoder: TextEncoder, names: Sequence[st
             table[characters.END] = PADDING_ID
             char_ids = Ids.of(arrays.for_each_character(table, points))
     starts = arrays.places_of(words.starts)
-    word_ids = Ids.of(_word_ids(words.letters, starts, encoder.vocabulary))
-    return Encoded(encoder, word_ids, char_ids, words.letters, starts, places)
+    word_ids, spellings = _word_ids(words.letters, starts, encoder.vocabulary)
+    return Encoded(encoder, Ids.of(word_ids), char_ids, words.letters, starts, spellings, places)
 
 
-def _word_ids(letters: Value, starts: Value, vocabulary: Sequence[str]) -> Value:
+def _word_ids(letters: Value, starts: Value, vocabulary: Sequence[str]) -> tuple[Value, Value]:
     """Find words by a 64-bit hash: the sum of each letter times a random factor for its place."""
     words = [*vocabulary, chr(characters.END)]
     sizes = np.array(list(map(len, words)))
     firsts = np.cumsum(sizes) - sizes
     # No known word reaches the last factor, which serves every place from there on.
-    factors = np.random.default_rng(0).integers(-(2**63), 2**63, sizes.max() + 1) | 1
+    places = max(sizes.max(), LONGEST_DISTINCT) + 1
+    factors = np.random.default_rng(0).integers(-(2**63), 2**63, places) | 1
     spelled = np.fromiter(map(ord, "".join(words)), np.int64) + 1
     known = np.add.reduceat(
         spelled * factors[np.arange(len(spelled)) - firsts.repeat(sizes)], firsts
@@ -98,4 +104,5 @@ def _word_ids(letters: Value, starts: Value, vocabulary: Sequence[str]) -> Value
     terms = take(factors, arrays.running_sum(steps).at_most(len(factors) - 1)) * letters
     onwards = take(arrays.running_sum(terms, reverse=1), starts)
     hashes = onwards - arrays.joined([onwards[1:], [0]])
-    return arrays.looked_up(hashes, np.array([*table]), np.array([*table.values()]), UNKNOWN_ID)
+    found = arrays.looked_up(hashes, np.array([*table]), np.array([*table.values()]), UNKNOWN_ID)
+    return found, hashes

@@ -12,16 +12,19 @@ from keras_textcls.serving.frozen import Frozen
 from keras_textcls.serving.onnx_graph import arrays
 from keras_textcls.serving.onnx_graph import ngrams as keys_of
 from keras_textcls.serving.onnx_graph.arrays import joined, rows, take
-from keras_textcls.serving.onnx_graph.encoding import Encoded
+from keras_textcls.serving.onnx_graph.encoding import LONGEST_DISTINCT, Encoded
 from keras_textcls.serving.onnx_graph.perfect_hash import HIGH_BIT, perfect_hash
 from keras_textcls.text import ngrams
 from keras_textcls.text.encoder import RESERVED_IDS
 
-_SLOTS_A_WORD, _SPARE_SLOTS = 16, 16_383
+_SLOTS_A_WORD, _SPARE_SLOTS = 16, 2047
 
 
-def margins(texts: Encoded, frozen: Frozen) -> Value:
-    """A known word has its hash and its n-grams' sum in tables. Only the others are spelled out."""
+def margins(texts: Encoded, frozen: Frozen) -> tuple[Value, Value]:
+    """The margins, and each word's hash.
+
+    A known word has its hash and its n-grams' sum in tables. Only the others are spelled out.
+    """
     linear, table, vocabulary = frozen.model.linear, frozen.word_sums, texts.encoder.vocabulary
     assert linear is not None and table is not None
     width, (ids, bounds) = linear.num_classes + 1, texts.words
@@ -30,60 +33,65 @@ def margins(texts: Encoded, frozen: Frozen) -> Value:
     words = tf.constant(vocabulary[: len(table) - RESERVED_IDS], tf.string)
     known = take(np.r_[ngrams.END, 0, ngrams.word_hashes(words).numpy()].astype(np.uint64), ids)
     others = arrays.places_of(ids.equals(UNKNOWN_ID))
-    sums, find = rows(table.reshape(len(table), -1), ids), _finder(frozen)
+    sums, (slots_of, entries) = rows(table.reshape(len(table), -1), ids), _finder(frozen)
 
     def with_others() -> list[Value]:
-        spelled, count = (
-            keys_of.spelling_of(texts.letters, texts.starts, others),
-            arrays.shape(others),
-        )
+        # Each distinct word is spelled once. A very long word counts as unlike any other.
+        spans = take(texts.starts, others + 1) - take(texts.starts, others)
+        keys = take(texts.spellings, others) + others * (spans > LONGEST_DISTINCT).astype(np.int64)
+        _, firsts, which = ops("Unique", [keys], [np.int64] * 3)
+        spelled = keys_of.spelling_of(texts.letters, texts.starts, take(others, firsts))
         found, (keys, inside) = keys_of.word_hashes(spelled), keys_of.character_keys(spelled.points)
-        entries = find(joined([keys_of.word_keys(found), keys]))
-        parts = entries[count:] * arrays.column(inside.astype(np.float32))
-        parts = arrays.reduced("Sum", parts.reshape(len(ngrams.CHARACTER_WIDTHS), -1, width), 0)
-        parts = arrays.sums_between(
-            arrays.padded(parts, 1, 0), arrays.padded(spelled.lasts + 1, 1, 0)
-        )
-        return [
-            arrays.put(known, others, found),
-            arrays.put_rows(sums, others, joined([entries[:count], parts], 1)),
-        ]
+        slots, count = slots_of(joined([keys_of.word_keys(found), keys])), arrays.shape(found)
+        parts = (slots[count:] * inside.astype(np.int32)).reshape(len(ngrams.CHARACTER_WIDTHS), -1)
+        parts = arrays.reduced("Sum", entries(arrays.padded(parts, 1, 0, axis=1)), 0)
+        parts = arrays.sums_between(parts, arrays.padded(spelled.lasts + 1, 1, 0))
+        both = rows(joined([entries(slots[:count]), parts], 1), which)
+        return [arrays.put(known, others, take(found, which)), arrays.put_rows(sums, others, both)]
 
     hashes, weighed = when(arrays.size(others) > 0, with_others, lambda: [known, sums])
     weighed = weighed * _factors(_counts(hashes, ids), width)
-    totals = arrays.sums_between(joined([weighed, find(keys_of.pair_keys(hashes))], 1), bounds)
+    pairs = entries(slots_of(keys_of.pair_keys(hashes)))
+    totals = arrays.sums_between(joined([weighed, pairs], 1), bounds)
     # The pairs are in the same group as the words.
     totals = constant([[1, 0, 1], [0, 1, 0]], np.float32) @ totals.reshape(0, 3, width)
     lengths = op("Sqrt", totals[:, :, -1:].at_least(1e-12))
     scores = arrays.reduced("Sum", totals[:, :, :-1] / lengths, 1)
-    return (scores * linear.steps.numpy() if linear.bits == 8 else scores) + linear.bias.numpy()
+    scores = scores * linear.steps.numpy() if linear.bits == 8 else scores
+    return scores + linear.bias.numpy(), hashes
 
 
-def _finder(frozen: Frozen) -> Callable[[Value], Value]:
-    """`LinearBranch.find`. Its tables go into the graph once, however often it is called."""
+def _finder(frozen: Frozen) -> tuple[Callable[[Value], Value], Callable[[Value], Value]]:
+    """`LinearBranch.find` in two steps: from keys to slots, and from those to their entries.
+
+    Slot 0 adds nothing, and slot 1 is that of an unknown n-gram. The tables go into the graph once,
+    however often the functions are called.
+    """
     linear = frozen.model.linear
     assert linear is not None
     moduli, holders = perfect_hash(linear.keys.numpy())
 
-    def by_slot(values: np.ndarray, empty: Any) -> Value:
-        return constant(np.insert(values, 0, empty, 0)[holders + 1])
+    def by_slot(values: np.ndarray, unknown: Any) -> Value:
+        return constant(np.insert(np.insert(values, 0, unknown, 0)[holders + 1], 0, 0, 0))
 
-    buckets, held = constant(moduli), by_slot(linear.keys.numpy(), -1)
+    buckets, held = constant(moduli), constant(np.insert(linear.keys.numpy(), 0, -1)[holders + 1])
     if frozen.entries is not None:
         table, strengths = by_slot(frozen.entries[1:], frozen.entries[0]), None
     else:
         table = by_slot(linear.table.numpy(), 0)
         strengths = by_slot(linear.strengths.numpy().astype("f4"), linear.unknown_strength.numpy())
 
-    def find(keys: Value) -> Value:
+    def slots_of(keys: Value) -> Value:
         slots = (keys | HIGH_BIT) % take(buckets, keys % len(moduli))
-        slots = slots * take(held, slots).equals(keys).astype(np.int32)
+        return slots * take(held, slots).equals(keys).astype(np.int32) + 1
+
+    def entries(slots: Value) -> Value:
         if strengths is None:
             return rows(table, slots)
-        strength = arrays.column(take(strengths, slots))
-        return joined([rows(table, slots).astype(np.float32), strength], 1) * strength
+        strength = arrays.column(rows(strengths, slots))
+        return joined([rows(table, slots).astype(np.float32), strength], -1) * strength
 
-    return find
+    return slots_of, entries
 
 
 def _counts(hashes: Value, ids: Value) -> Value:

@@ -66,7 +66,7 @@ def render(frozen: Frozen) -> onnx.ModelProto:
 
 def _logits(texts: Encoded, count: Value, frozen: Frozen) -> Value:
     model, decision = frozen.model, frozen.model.decision
-    margins = None if model.linear is None else linear.margins(texts, frozen)
+    margins, hashes = (None, None) if model.linear is None else linear.margins(texts, frozen)
     if margins is not None and decision.exits_some:
         bound, scale = decision.exit.numpy()
         best, _ = ops("TopK", [margins, [2]], [np.float32, np.int64])
@@ -81,7 +81,7 @@ def _logits(texts: Encoded, count: Value, frozen: Frozen) -> Value:
         return total if margins is None else total + arrays.rows(margins, rows) * of_linear
 
     def run() -> list[Value]:
-        return [with_network(model, texts.ids, unsure, logits, blend)]
+        return [with_network(model, texts.ids(hashes), unsure, logits, blend)]
 
     return when(arrays.size(unsure) > 0, run, lambda: [logits])[0]
 

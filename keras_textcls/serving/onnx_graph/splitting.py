@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_textcls.onnx_builder import Value, op, when
-from keras_textcls.serving.onnx_graph import arrays, characters, utf8
+from keras_textcls.serving.onnx_graph import arrays, characters, simple_text, utf8
 from keras_textcls.serving.onnx_graph.arrays import previous, take
 from keras_textcls.serving.onnx_graph.characters import ATTACHES, END, OPENS, SPACE
 from keras_textcls.serving.onnx_graph.normalizing import FOLDS
@@ -64,37 +64,43 @@ def split(points: Value, tokenizer: str) -> Split:
     return Split((points + 1) * (~space).astype(np.int64), starts & ~space)
 
 
-def split_quickly(texts: Cut, tokenizer: str) -> tuple[Split, Value]:
-    """`split`, with a short cut for ASCII texts, which come first. Also where each text went.
+def split_quickly(texts: Cut) -> tuple[Split, Value]:
+    """`split` for the `"unicode"` tokenizer, with short cuts for ASCII and for simple texts.
 
-    It suits a tokenizer that strips no ASCII character but the spaces.
+    It also gives the place that each text went to, since those that are not simple come last.
     """
 
     def every_text() -> Value:
         return arrays.arange(arrays.size(texts.sizes) - 1)
 
-    def mixed() -> list[Value]:
-        beyond_ascii = take(arrays.running_sum(texts.raw > 0x7F), texts.ends - 1)
-        others = beyond_ascii > previous(beyond_ascii)
+    def plain() -> list[Value]:
+        codes = simple_text.byte_codes()
+        letters, in_word = take(codes >> 1, texts.raw), take(codes & 1 > 0, texts.raw)
+        return [*_split_letters(letters, in_word), every_text()]
+
+    def beyond_ascii() -> list[Value]:
+        codes = simple_text.codes_of(texts.raw)
+        is_mixed = arrays.reduced("Min", codes, 0).equals(simple_text.NOT_SIMPLE)
+        return when(is_mixed, lambda: mixed(codes), lambda: [*_split_codes(codes), every_text()])
+
+    def mixed(codes: Value) -> list[Value]:
+        so_far = take(arrays.running_sum(codes.equals(simple_text.NOT_SIMPLE)), texts.ends - 1)
+        others = so_far > previous(so_far)
         first, second = arrays.places_of(~others), arrays.places_of(others)
-        plain = _split_ascii(texts.only(first).raw, tokenizer)
-        rest = split(points_of(texts.only(arrays.padded(second, 1, 0)), tokenizer), tokenizer)
+        simple = _split_codes(texts._replace(raw=codes).only(first).raw)
+        rest = split(points_of(texts.only(arrays.padded(second, 1, 0)), "unicode"), "unicode")
         order = arrays.joined([first[1:], second]) - 1
-        both = (arrays.joined([x, y[1:]]) for x, y in zip(plain, rest, strict=True))
+        both = (arrays.joined([x, y[1:]]) for x, y in zip(simple, rest, strict=True))
         return [*both, arrays.put(order, order, every_text())]
 
-    letters, starts, places = when(
-        arrays.reduced("Max", texts.raw, 0) > 0x7F,
-        mixed,
-        lambda: [*_split_ascii(texts.raw, tokenizer), every_text()],
-    )
+    letters, starts, places = when(arrays.reduced("Max", texts.raw, 0) > 0x7F, beyond_ascii, plain)
     return Split(letters, starts), places
 
 
-def _split_ascii(raw: Value, tokenizer: str) -> Split:
-    """The -1 after each text reads the last entry of each table."""
-    points = characters.folded_ascii(tokenizer)
-    kinds = characters.kinds(tokenizer)[points]
-    letters = take(np.r_[np.where(kinds & SPACE, 0, points + 1), END + 1], raw)
-    in_word = take(np.r_[kinds & (SPACE | OPENS) == 0, False], raw)
+def _split_codes(codes: Value) -> Split:
+    codes = arrays.keep(codes, codes > simple_text.DROPPED)
+    return _split_letters(codes / 2, (codes & 1) > 0)
+
+
+def _split_letters(letters: Value, in_word: Value) -> Split:
     return Split(letters, (letters > 0) ^ (in_word & previous(in_word)))
