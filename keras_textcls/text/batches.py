@@ -111,24 +111,44 @@ class Batches:
 
             def generate() -> Iterator[Batch]:
                 batches = self
-                for epoch in itertools.count(self.first_epoch) if endless else [0]:
+                for epoch in itertools.count(self.first_epoch):
                     for rows in batches.plan(epoch):
                         for replica in range(first, first + local):
                             yield batches.batch(rows, replica, replicas, epoch)
                     batches = self.following(batches)
 
-            dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-            count = tf.data.INFINITE_CARDINALITY if endless else len(self) * local
-            dataset = dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(4)
+            if endless:
+                dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
+                count = tf.data.INFINITE_CARDINALITY
+                dataset = dataset.apply(tf.data.experimental.assert_cardinality(count))
+            else:
+                parts = list(itertools.product(self.plan(0), range(first, first + local)))
+                dataset = _numbered(
+                    lambda n: self.batch(*parts[n], replicas), len(parts), signature
+                )
             # There is nothing to tune, and closing an iterator can wait out the tuner's sleep,
             # which grows to a minute.
             options = tf.data.Options()
             options.autotune.enabled = False
-            return dataset.with_options(options)
+            return dataset.prefetch(4).with_options(options)
 
         if strategy.num_replicas_in_sync == 1:
             return for_worker(tf.distribute.InputContext())
         return strategy.distribute_datasets_from_function(for_worker)
+
+
+def _numbered(batch: Callable[[int], Batch], count: int, signature: Any) -> tf.data.Dataset:
+    """Validation starts afresh in each epoch, which takes a generator three times as long."""
+    specs = tf.nest.flatten(signature)
+
+    @tf.autograph.experimental.do_not_convert
+    def load(number: tf.Tensor) -> Any:
+        types = [spec.dtype for spec in specs]
+        parts = tf.numpy_function(lambda n: tf.nest.flatten(batch(n)), [number], types)
+        shaped = [tf.ensure_shape(x, spec.shape) for x, spec in zip(parts, specs, strict=True)]
+        return tf.nest.pack_sequence_as(signature, shaped)
+
+    return tf.data.Dataset.range(count).map(load)
 
 
 def rounded_length(length: int) -> int:

@@ -218,7 +218,9 @@ class Corpus:
     def sums_by_class(self, class_names: Sequence[Any], values: np.ndarray) -> np.ndarray:
         """Add up some values, one for each row of the store, over each class's rows."""
         table = self.target_table(class_names)
-        return np.bincount(self.label_ids[self.rows], values[self.rows], len(table)) @ table
+        sums = np.bincount(self.label_ids[self.rows], values[self.rows], len(table))
+        labels, classes = np.nonzero(table)
+        return np.bincount(classes, sums[labels], len(class_names))
 
     def weighted(self, class_weight: ClassWeight, class_names: Sequence[Any]) -> Self:
         """The same rows, each weighted also by its class; with several labels, by their mean."""
