@@ -54,6 +54,7 @@ VARIANTS = {
     "dense": Variant(
         "dense_cnn", {}, _by_set(81.5, 93.6, None, 99.2, 96.5, 66.0, None, None, 63.0)
     ),
+    "dense_cosine": Variant("dense_cnn", {"l1": 1e-5, "schedule": "cosine"}, {"ag_news": 93.6}),
     "dense_adam": Variant("dense_cnn", ADAM, {"mr": 81.5, "ag_news": 93.6}),
     "dense_no_attention": Variant(
         "dense_cnn",
