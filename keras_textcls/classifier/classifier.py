@@ -18,7 +18,7 @@ from keras_textcls.classifier.calibrating import recalibrate
 from keras_textcls.classifier.loss_scaling import with_loss_scaling
 from keras_textcls.classifier.optimizers import recipe_optimizer
 from keras_textcls.classifier.pipeline import READ_ONCE, Pipeline, first_steps
-from keras_textcls.classifier.strategies import in_scope, is_chief
+from keras_textcls.classifier.strategies import in_scope, is_chief, noticing_lost_workers
 from keras_textcls.classifier.tracing import traced_once
 from keras_textcls.data import atomic_path, check_model_path
 from keras_textcls.models import promise
@@ -189,7 +189,7 @@ class TextClassifier(TextModel):
             corpus = pipeline.distinct(corpus)
         may_stop = epochs is None and held is not None
         callbacks = fitting.all_callbacks(self, callbacks, batches, may_stop)
-        with safeguards.undone_if_refused(self):
+        with noticing_lost_workers(self.distribute_strategy), safeguards.undone_if_refused(self):
             fitting.begin(self, corpus, refit_linear, lacks_classes and not allow_forgetting)
             if held is not None:
                 tested = feeding.test_dataset(self, held, kwargs.pop("validation_batch_size", None))

@@ -5,12 +5,19 @@ import functools
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import tensorflow as tf
 
 NAMES = ("auto", "single", "mirrored", "multi-worker")
 Strategy: TypeAlias = str | tf.distribute.Strategy
+_BROKEN_LINK = (
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+    tf.errors.UnavailableError,
+)
 
 
 def resolve_strategy(strategy: Strategy) -> tf.distribute.Strategy:
@@ -51,12 +58,26 @@ def is_chief(strategy: tf.distribute.Strategy) -> bool:
     return bool(resolver.task_type == first and resolver.task_id == 0)
 
 
+@contextlib.contextmanager
+def noticing_lost_workers(strategy: tf.distribute.Strategy) -> Iterator[None]:
+    """Say in plain words what TensorFlow reports as a page about collective ops."""
+    try:
+        yield
+    except _BROKEN_LINK as error:
+        if not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
+            raise
+        raise ConnectionError(
+            "Another worker has stopped or cannot be reached. Start all the workers again."
+        ) from error
+
+
 def workers_agree(strategy: tf.distribute.Strategy, value: str) -> bool:
     """Whether every worker came here with the same value. It waits for them all."""
     if not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
         return True
     digest = [[float(byte) for byte in hashlib.sha256(value.encode()).digest()]]
-    everyone = strategy.gather(strategy.run(lambda: tf.constant(digest)), axis=0).numpy()
+    with noticing_lost_workers(strategy):
+        everyone = strategy.gather(strategy.run(lambda: tf.constant(digest)), axis=0).numpy()
     return bool((everyone == everyone[0]).all())
 
 

@@ -19,7 +19,7 @@ GPU_GROUP_SIZE = 256
 GROUP_BYTES = 400_000
 """Long texts go in smaller groups, since the linear branch's memory grows with the bytes."""
 GROUPS_AT_ONCE = 4
-EAGER_GROUPS = 20
+EAGER_GROUPS = 8
 """Tracing takes about as long as answering so many groups without a graph."""
 
 TextFunction = Callable[[tf.Tensor], tf.Tensor]
@@ -66,19 +66,15 @@ class Scorer:
         self.function = function
         self.max_bytes = model.encoder.max_bytes
         self.size = group_size(model)
-        self.eager_groups = 0
+        self.groups = 0
         self.traced: Callable[..., tf.Tensor] | None = None
 
     def batch(self, texts: Iterable[str], *scalars: tf.Tensor) -> np.ndarray:
         raw = [text[: self.max_bytes].encode(errors="replace") for text in texts]
         strings = tf.constant(raw, tf.string)
-        if self.traced is None and raw:
-            count = 1 + max((len(raw) - 1) // (2 * self.size), sum(map(len, raw)) // GROUP_BYTES)
-            self.eager_groups += count
-            if self.eager_groups <= EAGER_GROUPS:
-                order = np.argsort(list(map(len, raw)))
-                groups = (tf.gather(strings, x) for x in np.array_split(order, count) if len(x))
-                return np.concatenate([self.function(x, *scalars) for x in groups])[order.argsort()]
+        self.groups += 1 + len(raw) // self.size + sum(map(len, raw)) // GROUP_BYTES
+        if self.groups <= EAGER_GROUPS:  # in the same groups, which round in the same way
+            return self._grouped(strings, *scalars).numpy()
         if self.traced is None:
             specs = [tf.TensorSpec([None], tf.string), *map(tf.TensorSpec.from_tensor, scalars)]
             self.traced = tf.function(self._grouped, autograph=False).get_concrete_function(*specs)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keras_textcls.classifier import TextClassifier
-from keras_textcls.classifier.strategies import is_chief
+from keras_textcls.classifier.strategies import is_chief, noticing_lost_workers
 from keras_textcls.models.copying import plain_copy
 from keras_textcls.training.checkpoint import Checkpoint
 from keras_textcls.training.job import Job
@@ -16,7 +16,8 @@ from keras_textcls.training.job import Job
 def keeping_the_model(model: TextClassifier, job: Job, checkpoint: Checkpoint) -> Iterator[None]:
     """An error after the first epoch gets the model as its `model`, and a note on where it is."""
     try:
-        yield
+        with noticing_lost_workers(job.strategy):
+            yield
     except Exception as error:
         if checkpoint.state.first_round is None:
             raise
