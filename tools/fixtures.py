@@ -11,9 +11,11 @@ from typing import Any
 from unittest import mock
 
 import keras
+import numpy as np
 import typer
 
 import keras_textcls as ktc
+from keras_textcls.teachers.frozen import FrozenLabeller
 from tools.tiny_backbone import write_backbone
 
 ROWS = {
@@ -44,6 +46,13 @@ PAID |= {"backbone": "backbone", "answers": "answers.jsonl", "augmented": 0}
 """A student of a paid teacher, with no labels. The backbone's folder is in the archive."""
 ASKED: list[str] = []
 """What `paid_teacher` has been asked about."""
+LABELLED = ROWS | {
+    "=1+1": "sums",
+    'a "good",\nlong film': "gut ✓",
+    "hm": "none of these",
+    "eh": None,
+}
+"""What was answered on the labelling page. `None` is a skip."""
 STOPS = {"first_round": 3, "last_round": 7}
 """The epoch, counted over both rounds, at whose start each training is interrupted."""
 
@@ -85,6 +94,7 @@ def main(folder: Path) -> None:
     write_teachers(folder)
     write_decisions(folder)
     write_paid(folder)
+    write_labelling(folder)
 
 
 def write_taught(folder: Path) -> None:
@@ -156,8 +166,13 @@ def write_decisions(folder: Path) -> None:
 
 def write_paid(folder: Path) -> None:
     """A paid teacher's answers, its finished student, and one that was interrupted."""
-    folder = folder.resolve()
-    with _archived(folder / "paid"):
+    folder, soft_labels, usual = folder.resolve(), {}, FrozenLabeller.label
+
+    def label(labeller: FrozenLabeller, labelled: Any, answers: Any) -> np.ndarray:
+        soft_labels[str(len(answers))] = found = usual(labeller, labelled, answers)
+        return found
+
+    with _archived(folder / "paid"), mock.patch.object(FrozenLabeller, "label", label):
         write_backbone(Path("backbone"), ROWS, width=8)
         model = ktc.train(unlabelled=inbox(), teacher=paid_teacher, **PAID)
         model.save(folder / "no_labels.keras")
@@ -165,6 +180,21 @@ def write_paid(folder: Path) -> None:
         with contextlib.suppress(KeyboardInterrupt):
             stopped: dict[str, Any] = {"checkpoint": "state", "callbacks": [Interrupt(3)]}
             ktc.train(unlabelled=inbox(), teacher=paid_teacher, **stopped, **PAID)
+    np.savez_compressed(folder / "paid_soft_labels.npz", allow_pickle=False, **soft_labels)
+
+
+def write_labelling(folder: Path) -> None:
+    """The files of the labelling page, with a class that was added there."""
+    with _archived(folder.resolve() / "labelling"):
+        work = ktc.Labelling(list(LABELLED), classes=["gut ✓", "poor"], backbone=count_letters)
+        work.add_class("sums", "arithmetic, of any kind")
+        for text in work.next(len(LABELLED)):
+            work.answer(text, LABELLED[text])
+        work.close()
+
+
+def count_letters(texts: list[str]) -> list[list[int]]:
+    return [[1 + text.count(letter) for letter in "aefilo好难"] for text in texts]
 
 
 def inbox() -> list[str]:

@@ -1,10 +1,11 @@
 import json
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import tensorflow as tf
 
-from keras_textcls.classifier.strategies import resolve_strategy
+from keras_textcls.classifier.strategies import noticing_lost_workers, resolve_strategy
 
 SCRIPTS = Path(__file__).parent / "scripts"
 each_architecture = pytest.mark.parametrize("architecture", ["dense_cnn", "wide"])
@@ -31,6 +32,15 @@ def test_two_workers(architecture, start_python, cluster, tmp_path):
     assert results[0] == results[1]
     assert results[0]["validation"]["accuracy"] > 0.8
     assert [path.name for path in tmp_path.iterdir()] == ["0.keras"]
+
+
+def test_a_broken_link_means_a_lost_worker_only_in_a_cluster():
+    cluster = mock.Mock(tf.distribute.MultiWorkerMirroredStrategy)
+    broken = tf.errors.UnavailableError(None, None, "Collective ops is aborted")
+    with pytest.raises(ConnectionError, match="Another worker"), noticing_lost_workers(cluster):
+        raise broken
+    with pytest.raises(tf.errors.UnavailableError), noticing_lost_workers(resolve_strategy("auto")):
+        raise broken
 
 
 def test_auto_is_one_device_here_or_the_scope_that_we_are_in():

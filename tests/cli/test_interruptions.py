@@ -51,8 +51,8 @@ def test_a_cluster_goes_on_after_one_worker_is_killed(start_python, cluster, tmp
     epoch = next_epoch(chief)
     other.kill()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        chief.wait(timeout=2)  # TensorFlow may give up at once, or only after minutes
-    chief.terminate()
+        chief.wait(timeout=5)  # TensorFlow may give up at once, or only after minutes
+    chief.kill()
     done = last_epoch(chief, epoch)
     assert done <= epoch + 1  # it cannot go on alone
     assert chief.wait() != 0

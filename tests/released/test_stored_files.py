@@ -138,7 +138,8 @@ def test_a_student_goes_on_beside_its_stored_transformer(path, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     if list(tmp_path.glob("state.teaching/*.keras")):
         shutil.rmtree("backbone")  # the stored teacher is enough
-    if name == "unfinished":  # Its student had not begun, so it would get today's defaults.
+    if name == "unfinished" and path.parent.name < "format-4":
+        # Its student had not begun, so it would get today's defaults.
         monkeypatch.setattr(stages, "build", build_without_newer_settings)
     settings = fixtures.TRANSFORMER | fixtures.TRANSFORMER_RUNS[name] | {"verbose": True}
     rows = fixtures.transformer_rows(name)
@@ -188,6 +189,18 @@ def test_a_paid_teachers_answers_are_not_bought_again(soft_labels, path, tmp_pat
     assert model.classify(["good film 3", "bad film 3"]) == ["gut ✓", "poor"]
     if soft_labels == "as they were":
         np.testing.assert_allclose(model.predict(expected["texts"]), expected["scores"], atol=0.02)
+
+
+@each("labelling.zip")
+def test_labelling_goes_on_from_its_files(path, tmp_path, monkeypatch):
+    shutil.unpack_archive(path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    work = ktc.Labelling([*fixtures.LABELLED, "a new text"], backbone=fixtures.count_letters)
+    assert work.next(5) == ["a new text"]
+    assert work.classes == {"gut ✓": "", "poor": "", "sums": "arithmetic, of any kind"}
+    work.close()
+    answered = {text: label for text, label in fixtures.LABELLED.items() if label}
+    assert dict(zip(*ktc.read_examples("labels.csv"), strict=True)) == answered
 
 
 def test_the_oldest_stack_and_the_newest_open_each_others_models(dense_model, dense_file, tmp_path):

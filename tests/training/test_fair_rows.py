@@ -51,11 +51,13 @@ def test_with_too_few_random_rows_the_accuracy_is_unknown(sample):
 
 
 @pytest.mark.slow
-def test_a_figure_against_a_teachers_answers_is_called_agreement(sample, quick, tmp_path, capsys):
+def test_a_figure_against_a_teachers_answers_is_called_agreement(
+    sample, backbone, quick, tmp_path, capsys
+):
     truth, path = dict(zip(*sample, strict=True)), tmp_path / "answers.jsonl"
     request = {"teacher": lambda texts: [truth[x] for x in texts], "unlabelled": sample[0][:100]}
     request |= {"classes": sorted(set(sample[1])), "answers": path, "epochs": 1, "refit": False}
-    ktc.train(**request, **quick)
+    ktc.train(**request, backbone=backbone, augmented=0, **quick)
     model = ktc.train(path, epochs=1, refit=False, precision=0.5, **quick | {"verbose": True})
     said, last = capsys.readouterr().err.rstrip().rsplit("\n", 1)
     assert "accuracy" not in said.lower() and "accuracy is unknown" in last
