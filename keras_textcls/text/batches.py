@@ -1,5 +1,6 @@
 """Batches of ids, targets and weights, grouped by length and dealt out to the replicas."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -122,10 +123,9 @@ class Batches:
                 count = tf.data.INFINITE_CARDINALITY
                 dataset = dataset.apply(tf.data.experimental.assert_cardinality(count))
             else:
-                parts = list(itertools.product(self.plan(0), range(first, first + local)))
-                dataset = _numbered(
-                    lambda n: self.batch(*parts[n], replicas), len(parts), signature
-                )
+                parts = itertools.product(self.plan(0), range(first, first + local))
+                calls = [functools.partial(self.batch, rows, n, replicas) for rows, n in parts]
+                dataset = _of_calls(calls, signature)
             # There is nothing to tune, and closing an iterator can wait out the tuner's sleep,
             # which grows to a minute.
             options = tf.data.Options()
@@ -137,18 +137,18 @@ class Batches:
         return strategy.distribute_datasets_from_function(for_worker)
 
 
-def _numbered(batch: Callable[[int], Batch], count: int, signature: Any) -> tf.data.Dataset:
+def _of_calls(calls: Sequence[Callable[[], Batch]], signature: Any) -> tf.data.Dataset:
     """Validation starts afresh in each epoch, which takes a generator three times as long."""
     specs = tf.nest.flatten(signature)
 
     @tf.autograph.experimental.do_not_convert
     def load(number: tf.Tensor) -> Any:
         types = [spec.dtype for spec in specs]
-        parts = tf.numpy_function(lambda n: tf.nest.flatten(batch(n)), [number], types)
+        parts = tf.numpy_function(lambda n: tf.nest.flatten(calls[n]()), [number], types)
         shaped = [tf.ensure_shape(x, spec.shape) for x, spec in zip(parts, specs, strict=True)]
         return tf.nest.pack_sequence_as(signature, shaped)
 
-    return tf.data.Dataset.range(count).map(load)
+    return tf.data.Dataset.range(len(calls)).map(load)
 
 
 def rounded_length(length: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from keras_textcls.data.messages import counted
 from keras_textcls.data.overwriting import files_in
 from keras_textcls.models.calibration import calibrate
 from keras_textcls.models.decision import Decision
@@ -91,7 +92,7 @@ def review(
     }
     headline = f"The {len(rows):,} of {len(corpus):,} rows whose labels are likeliest wrong."
     if rivals:
-        headline += f" {len(rivals):,} rows have the same text as a row with another label."
+        headline += f" In {counted(len(rivals), 'row')}, the text also stands under another label."
     return Listing(
         headline, pd.DataFrame(table, rows), source=files_in(texts if labels is None else ())
     )
