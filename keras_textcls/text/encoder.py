@@ -149,7 +149,7 @@ class TextEncoder(keras.layers.Layer):
     def alphabet_size(self) -> int:
         return len(self.alphabet)
 
-    def __call__(self, texts: Any) -> dict[str, Any]:
+    def __call__(self, texts: Any, training: bool | None = None) -> dict[str, Any]:
         """Keras takes no list of strings, so only a symbolic input goes through its own call."""
         is_symbolic = isinstance(texts, keras.KerasTensor)
         return super().__call__(texts) if is_symbolic else self.call(texts)
