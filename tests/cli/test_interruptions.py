@@ -47,7 +47,8 @@ def test_the_same_command_goes_on_after_each_kind_of_signal(start_python, tmp_pa
 
 
 def test_a_cluster_goes_on_after_one_worker_is_killed(start_python, cluster, tmp_path):
-    chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
+    arguments = [*ARGUMENTS, "--batch-size", "16"]  # a cluster's steps are slower
+    chief, other = (start_python(*arguments, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     epoch = next_epoch(chief)
     other.kill()
     with contextlib.suppress(subprocess.TimeoutExpired):
@@ -57,7 +58,7 @@ def test_a_cluster_goes_on_after_one_worker_is_killed(start_python, cluster, tmp
     assert done <= epoch + 1  # it cannot go on alone
     assert chief.wait() != 0
     assert not (tmp_path / "m.keras").exists()
-    chief, other = (start_python(*ARGUMENTS, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
+    chief, other = (start_python(*arguments, cwd=tmp_path, TF_CONFIG=each) for each in cluster())
     assert next_epoch(chief) == done + 1
     assert_finished(chief, tmp_path)
     assert other.wait() == 0
