@@ -25,7 +25,9 @@ def keeping_the_model(model: TextClassifier, job: Job, checkpoint: Checkpoint) -
         if checkpoint.is_current:
             path = checkpoint.path
             error.add_note(f"The training is kept in {path}, and the same command goes on from it.")
-        elif is_chief(job.strategy) and (saved := _save_elsewhere(model)):
+        elif not is_chief(job.strategy):
+            error.add_note("Only the chief stores the training.")
+        elif saved := _save_elsewhere(model):
             error.add_note(f"The trained model is kept in {saved}, and in this error's model.")
         else:
             error.add_note("The trained model is kept only in this error's model attribute.")

@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 
 from keras_textcls.classifier.strategies import noticing_lost_workers, resolve_strategy
+from keras_textcls.training import rescue
 
 SCRIPTS = Path(__file__).parent / "scripts"
 each_architecture = pytest.mark.parametrize("architecture", ["dense_cnn", "wide"])
@@ -41,6 +42,14 @@ def test_a_broken_link_means_a_lost_worker_only_in_a_cluster():
         raise broken
     with pytest.raises(tf.errors.UnavailableError), noticing_lost_workers(resolve_strategy("auto")):
         raise broken
+
+
+def test_a_worker_does_not_claim_to_hold_the_only_copy(monkeypatch):
+    monkeypatch.setattr(rescue, "is_chief", lambda strategy: False)
+    keeping = rescue.keeping_the_model(mock.Mock(), mock.Mock(), mock.Mock(is_current=False))
+    with pytest.raises(ConnectionError) as caught, keeping:
+        raise ConnectionError
+    assert caught.value.__notes__ == ["Only the chief stores the training."]
 
 
 def test_auto_is_one_device_here_or_the_scope_that_we_are_in():
