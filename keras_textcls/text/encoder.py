@@ -150,7 +150,10 @@ class TextEncoder(keras.layers.Layer):
         return len(self.alphabet)
 
     def __call__(self, texts: Any, training: bool | None = None) -> dict[str, Any]:
-        """Keras takes no list of strings, so only a symbolic input goes through its own call."""
+        """Keras takes no list of strings, so only a symbolic input goes through its own call.
+
+        A functional model in Keras 3.13 passes `training`, which changes nothing here.
+        """
         is_symbolic = isinstance(texts, keras.KerasTensor)
         return super().__call__(texts) if is_symbolic else self.call(texts)
 
